@@ -1,0 +1,1 @@
+"""The stages that turn a dump into a live knowledge base."""

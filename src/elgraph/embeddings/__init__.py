@@ -1,0 +1,1 @@
+"""Joint word and entity vectors, and CombinE."""

@@ -1,0 +1,21 @@
+"""The errors that elgraph raises on purpose. Each message names the cause and, if there is one, the cure."""
+
+
+class ElgraphError(Exception):
+    """The root of all elgraph's errors."""
+
+
+class InputError(ElgraphError):
+    """A file, document or option that cannot be used."""
+
+
+class LimitError(InputError):
+    """Input past a stated limit."""
+
+
+class KnowledgeBaseError(ElgraphError):
+    """A knowledge base that is missing, busy, or does not fit its models or this version."""
+
+
+class DatabaseError(ElgraphError):
+    """Neo4j could not be fetched, started, reached or logged in to."""

@@ -1,0 +1,1 @@
+"""Documents and gold sets in, results out."""

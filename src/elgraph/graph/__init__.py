@@ -1,0 +1,1 @@
+"""Neo4j: the local server, loading, and every Cypher statement."""

@@ -1,0 +1,1 @@
+"""Mentions, candidates, the SA-ESF scorer, relatedness, GCS, and their training."""

@@ -1,0 +1,1 @@
+"""From a dump to pages, text, links and counted tables. No Neo4j and no torch."""

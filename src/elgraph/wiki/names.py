@@ -1,0 +1,87 @@
+"""Names: the key under which spellings of one name meet, and the short forms of a title."""
+
+import re
+import unicodedata
+
+from elgraph.wiki.chinese import is_chinese, simplify
+
+MAX_NAME_CHARACTERS = 255
+
+# Where a name for an entity comes from. The first five are read from the dump, the rest cut from titles.
+SOURCES = ("title", "anchor", "redirect", "disambiguation", "alias", "base", "head", "tail", "acronym")
+
+_ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "+")
+_UNDECOMPOSABLE = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+_LEGAL_FORM = re.compile(
+    r"(?:,? (?:&|and))?,? (?:Inc|Incorporated|Corp|Corporation|Co|Company|Cos|Ltd|Limited|LLC|L\.?P|PLC|Plc|plc"
+    r"|Group|Holdings?|AG|GmbH|S\.?A|N\.?V|S\.?p\.?A|AB|ASA|Oyj?|A?\.?F\.?C)\.?$"
+)
+_NAME_DOT = re.compile("[·•・]")
+
+
+class _KeyCharacters(dict[int, str]):
+    """A `str.translate` table that keeps letters, digits and the marks that spell vowels."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        is_accent = 0x300 <= code <= 0x36F or 0x591 <= code <= 0x5C7 or 0x64B <= code <= 0x652
+        is_selector = 0xFE00 <= code <= 0xFE0F
+        is_letter = unicodedata.category(character)[0] in "LNM" or character == "+"
+        keep = is_letter and not is_accent and not is_selector
+        self[code] = _UNDECOMPOSABLE.get(character, character) if keep else ""
+        return self[code]
+
+
+_KEY_CHARACTERS = _KeyCharacters()
+
+
+def name_key(name: str, language: str) -> str:
+    """A name without case, accents, punctuation or spaces, so "#SaoPaulo" meets "São Paulo"."""
+    if name.isascii():
+        return name.encode().translate(None, _ASCII_NOISE).decode().lower()
+    if is_chinese(language):
+        name = simplify(name)
+    return unicodedata.normalize(
+        "NFC", unicodedata.normalize("NFKD", name).casefold().translate(_KEY_CHARACTERS)
+    )
+
+
+def without_qualifier(title: str) -> str:
+    """ "Mercury (planet)" as "Mercury"."""
+    return _QUALIFIER.sub("", title) if title.endswith((")", "）")) else title
+
+
+def without_legal_form(name: str) -> str:
+    """ "Apple Inc." as "Apple"."""
+    return _LEGAL_FORM.sub("", name)
+
+
+def initials(name: str) -> str:
+    return "".join([word[0] for word in name.replace("-", " ").split() if word[0].isupper()])
+
+
+def short_names(title: str, language: str) -> dict[str, str]:
+    """The keys of the short forms by which a text may name this title, each with its source."""
+    plain = without_qualifier(title)
+    base = without_legal_form(plain.partition(", ")[0])
+    words = base.split() if base.isascii() else _NAME_DOT.sub(" ", base).split()
+    forms: list[tuple[str, str]] = []
+    if 2 <= len(words) <= 5 and not words[0][0].isdigit():
+        if not words[-1][0].islower():
+            forms.append((words[-1], "tail"))
+            if len(words) > 2:
+                forms.append((words[-2] + words[-1], "tail"))
+                if words[1].endswith("."):
+                    forms.append((words[0] + words[-1], "base"))
+            forms.append((words[0], "head"))
+        elif "team" in words[-1]:
+            forms.append((words[0], "head"))
+        if len(words) > 2 and not words[1][0].islower():
+            forms.append((words[0] + words[1], "head"))
+    if 2 <= len(words) <= 9 and 2 <= len(acronym := initials(plain.partition(", ")[0])) <= 6:
+        if len(acronym) > 2:
+            forms.append((acronym, "acronym"))
+    if base != title:
+        forms += [(base, "base"), (plain, "base")]
+    return {key: source for form, source in forms if len(key := name_key(form, language)) > 1}
