@@ -1,0 +1,162 @@
+"""The folder of one knowledge base: its builds, the pointer to the live one, and its locks."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from elgraph.errors import KnowledgeBaseError
+
+FORMAT_VERSION = 1
+EDIT_WAIT_SECONDS = 120
+
+
+def cache_folder() -> Path:
+    """Where downloads go that all homes share."""
+    return platformdirs.user_cache_path("elgraph")
+
+
+def sync(path: Path) -> None:
+    """Put a file, or a folder's list of names, on the disk, so that it survives a power cut."""
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers see the old text or the new, never a part."""
+    draft = path.with_name(path.name + ".part")
+    draft.write_text(text, encoding="utf-8")
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
+@dataclass(frozen=True)
+class Build:
+    """One ingest of one dump. Two are equal if they have the same graph and the same models."""
+
+    id: str
+    path: Path
+    wiki: str = ""
+    language: str = ""
+    base_url: str = ""
+    models: Path | None = None
+    on_own_server: bool = True
+    summary: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def shards(self) -> Path:
+        return self.path / "shards"
+
+    @property
+    def tables(self) -> Path:
+        return self.path / "tables"
+
+    @property
+    def store(self) -> Path:
+        """The folder of this build's own Neo4j."""
+        return self.path / "neo4j"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def at(cls, path: str | Path | None = None) -> "Home":
+        """The given folder, else ELGRAPH_HOME, else the user's data folder."""
+        chosen = path or os.environ.get("ELGRAPH_HOME") or platformdirs.user_data_path("elgraph")
+        return cls(Path(chosen).expanduser().resolve())
+
+    @property
+    def builds(self) -> Path:
+        return self.path / "builds"
+
+    @property
+    def pointer(self) -> Path:
+        return self.path / "elgraph.json"
+
+    @cached_property
+    def owner(self) -> str:
+        """The random id that marks this home's nodes on a shared server."""
+        file = self.path / "elgraph.owner"
+        if not file.exists():
+            with self._lock("owner", wait=10, busy=f"{file} is being written."):
+                if not file.exists():
+                    write_atomically(file, secrets.token_hex(8))
+        return file.read_text(encoding="utf-8").strip()
+
+    def live(self) -> Build:
+        """The build that links now."""
+        try:
+            record = json.loads(self.pointer.read_bytes())
+            if record["format"] != FORMAT_VERSION:
+                raise KnowledgeBaseError(
+                    f"The knowledge base in {self.path} has format {record['format']}, and this version of "
+                    f"elgraph reads format {FORMAT_VERSION}. Build it again with `elgraph ingest SOURCE`."
+                )
+            folder = self.builds / record["build"]["id"]
+            return Build(
+                **record["build"], path=folder, models=record["models"] and folder / record["models"]
+            )
+        except (FileNotFoundError, NotADirectoryError):
+            raise KnowledgeBaseError(
+                f"There is no knowledge base in {self.path}. Build one with `elgraph ingest SOURCE`, "
+                "or try `elgraph demo`."
+            ) from None
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise KnowledgeBaseError(
+                f"{self.pointer} cannot be read ({error}). Restore it, or run `elgraph ingest SOURCE`."
+            ) from None
+
+    def make_live(self, build: Build) -> None:
+        """Switch to a build's graph and models in one step."""
+        fields = {name: value for name, value in vars(build).items() if name not in ("path", "models")}
+        record = {"format": FORMAT_VERSION, "models": build.models and build.models.name, "build": fields}
+        write_atomically(self.pointer, json.dumps(record, indent=1))
+
+    def write_lock(self) -> AbstractContextManager[None]:
+        """Held for a whole `ingest` or `train`. The system frees it when its process dies."""
+        busy = f"Another `elgraph ingest` or `elgraph train` is running in {self.path}. Wait for it to end."
+        return self._lock("build", wait=0, busy=busy)
+
+    def edit_lock(self) -> AbstractContextManager[None]:
+        """Held to change the user's own data, and by a new build while it copies that data and goes live."""
+        busy = f"Another command has been changing {self.path} for two minutes. Try again when it ends."
+        return self._lock("edit", wait=EDIT_WAIT_SECONDS, busy=busy)
+
+    @contextmanager
+    def editing(self) -> Iterator[Build]:
+        """The live build, which stays live until the block ends: what is written to it is carried over."""
+        self.live()
+        with self.edit_lock():
+            yield self.live()
+
+    @contextmanager
+    def _lock(self, name: str, *, wait: float, busy: str) -> Iterator[None]:
+        import filelock
+
+        lock = filelock.FileLock(self.path / f"elgraph-{name}.lock", timeout=wait)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except filelock.Timeout:
+            raise KnowledgeBaseError(busy) from None
+        except OSError as error:
+            raise KnowledgeBaseError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
