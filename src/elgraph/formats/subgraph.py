@@ -1,0 +1,66 @@
+"""A linked document as a graph of mentions, candidates and their relatedness, for networkx and py2neo."""
+
+from typing import TYPE_CHECKING, Any
+
+from elgraph.documents import LinkedDocument
+from elgraph.errors import ElgraphError
+
+if TYPE_CHECKING:
+    import networkx
+    import py2neo
+
+
+def to_networkx(document: LinkedDocument) -> "networkx.DiGraph[str]":
+    """Nodes have a `kind` (Document, Mention or Entity), edges a `kind` (HAS_MENTION, CANDIDATE,
+    LINKED_TO or RELATED_TO). The edge to a winner is LINKED_TO, and has its scores as a candidate too.
+
+    Missing values are left out, since GraphML and Neo4j cannot store them.
+    """
+    import networkx
+
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    root = f"{document.id}/document"
+    graph.add_node(root, kind="Document", label=str(document.id))
+    for number, link in enumerate(document.links):
+        mention = f"{document.id}/mention/{number}"
+        graph.add_node(
+            mention, kind="Mention", label=link.text, **_fields(link, "text", "start", "end", "confidence")
+        )
+        graph.add_edge(root, mention, kind="HAS_MENTION")
+        for candidate in link.candidates:
+            entity = _add_entity(graph, candidate.title, _fields(candidate, "url", "qid", "description"))
+            scores = _fields(candidate, "score", "prior", "context", "coherence")
+            graph.add_edge(mention, entity, kind="CANDIDATE", **scores)
+        if link.title is not None:
+            entity = _add_entity(graph, link.title, _fields(link, "url", "qid"))
+            graph.add_edge(mention, entity, kind="LINKED_TO", confidence=link.confidence)
+    for relation in document.relations:
+        source, target = (_add_entity(graph, title, {}) for title in (relation.source, relation.target))
+        graph.add_edge(source, target, kind="RELATED_TO", relatedness=relation.relatedness)
+    return graph
+
+
+def to_py2neo(document: LinkedDocument) -> "py2neo.Subgraph":
+    """The same graph, with each `kind` as a node's label or a relationship's type. It is bound to no server."""
+    try:
+        from py2neo import Node, Relationship, Subgraph
+    except ImportError as error:
+        raise ElgraphError('to_py2neo() needs the py2neo extra: pip install "elgraph[py2neo]".') from error
+
+    graph = to_networkx(document)
+    nodes = {key: Node(values.pop("kind"), **values) for key, values in graph.nodes(data=True)}
+    relationships = [
+        Relationship(nodes[source], values.pop("kind"), nodes[target], **values)
+        for source, target, values in graph.edges(data=True)
+    ]
+    return Subgraph(nodes.values(), relationships)
+
+
+def _add_entity(graph: "networkx.DiGraph[str]", title: str, values: dict[str, Any]) -> str:
+    key = f"entity/{title}"
+    graph.add_node(key, kind="Entity", label=title, title=title, **values)
+    return key
+
+
+def _fields(record: object, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(record, name)) not in (None, "")}
