@@ -1,0 +1,79 @@
+"""Gold sets in every format, from a file, a set's folder, or a folder of sets."""
+
+from pathlib import Path
+
+from elgraph.errors import InputError
+from elgraph.formats import json_lines
+from elgraph.formats.gold_tsv import read_tsv
+from elgraph.formats.gold_xml import read_xml
+from elgraph.formats.labels import GoldDocument, GoldMention, title_of
+from elgraph.formats.nif import read_nif
+from elgraph.formats.text_files import open_text, read_text
+
+__all__ = ["GoldDocument", "GoldMention", "read_gold", "read_gold_sets"]
+
+MAX_GOLD_CHARACTERS = 100_000_000
+_NIF_SUFFIXES = (".ttl", ".nif", ".nt")
+_SUFFIXES = (*_NIF_SUFFIXES, ".xml", ".tsv", *json_lines.SUFFIXES)
+
+
+def read_gold(path: str | Path, encoding: str | None = None) -> list[GoldDocument]:
+    """The documents of all sets at `path`."""
+    return [document for documents in read_gold_sets(path, encoding).values() for document in documents]
+
+
+def read_gold_sets(path: str | Path, encoding: str | None = None) -> dict[str, list[GoldDocument]]:
+    """The sets at `path` by name: a file's stem, or the folder of an XML file and its texts."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: No such file or directory.")
+    if not (files := _gold_files(path)):
+        raise InputError(f"{path}: holds no gold set. Their names end in {', '.join(_SUFFIXES)}.")
+    names = [file.resolve().parent.name if _suffix(file) == ".xml" else file.stem for file in files]
+    return {
+        name if names.count(name) == 1 else str(file): _read_file(file, encoding)
+        for name, file in zip(names, files, strict=True)
+    }
+
+
+def _suffix(path: Path) -> str:
+    return path.suffix.lower()
+
+
+def _gold_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path] if _suffix(path) in _SUFFIXES else []
+    entries = sorted(
+        (entry for entry in path.iterdir() if entry.name[0] != "."), key=lambda e: e.name.lower()
+    )
+    # Whatever lies beside an XML file is its texts.
+    annotations = [entry for entry in entries if _suffix(entry) == ".xml"]
+    searched = [entry for entry in entries if entry.is_file() or not annotations]
+    return [file for entry in searched for file in _gold_files(entry)]
+
+
+def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
+    if _suffix(path) in json_lines.SUFFIXES:
+        with open_text(path, encoding) as stream:
+            documents = list(json_lines.read_records(stream, str(path), _from_record))
+    else:
+        content = read_text(path, encoding, MAX_GOLD_CHARACTERS)
+        try:
+            if _suffix(path) == ".xml":
+                documents = read_xml(content, path.parent, encoding)
+            else:
+                documents = read_nif(content) if _suffix(path) in _NIF_SUFFIXES else read_tsv(content)
+        except InputError as error:
+            raise type(error)(f"{path}: {error}") from None
+    if not any(document.mentions for document in documents):
+        raise InputError(f"{path}: holds no labelled mention.")
+    return documents
+
+
+def _from_record(record: json_lines.Record, line: int) -> GoldDocument:
+    mentions = []
+    for mention in json_lines.mentions_of(record) or ():
+        if not isinstance(mention.get("title", 0), str | None):
+            raise InputError('each gold mention needs a "title": a string, or null for NIL.')
+        mentions.append(GoldMention(*json_lines.span_of(mention), title_of(mention["title"])))
+    return GoldDocument(json_lines.id_of(record, str(line)), json_lines.text_of(record), mentions)

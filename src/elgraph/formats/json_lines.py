@@ -1,0 +1,90 @@
+"""JSON Lines, read a line at a time, so that one bad line costs only itself."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import IO, Any, TypeVar
+
+from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Span
+from elgraph.errors import InputError, LimitError
+from elgraph.formats.text_files import checked
+
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+# Room for the longest document with every character escaped.
+MAX_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS
+
+Record = dict[str, Any]
+OnError = Callable[[InputError], None]
+T = TypeVar("T")
+
+
+def fail(error: InputError) -> None:
+    raise error
+
+
+def read_records(
+    stream: IO[str], name: str, convert: Callable[[Record, int], T], on_error: OnError = fail
+) -> Iterator[T]:
+    """`convert(record, line number)` for each line that is not blank. Errors gain the file and line."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        place = f"{name}, line {number}"
+        if len(line) > MAX_LINE_CHARACTERS:
+            while line and not line.endswith(("\n", "\r")):
+                line = stream.readline(1 << 20)
+            on_error(LimitError(f"{place}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters."))
+        elif not line.isspace():
+            try:
+                item = _converted(checked(line, place), number, place, convert)
+            except InputError as error:
+                on_error(error)
+            else:
+                yield item
+
+
+def _converted(line: str, number: int, place: str, convert: Callable[[Record, int], T]) -> T:
+    try:
+        # Files that were joined end to end keep their byte order marks.
+        value = json.loads(line.removeprefix("\ufeff"), strict=False)
+    except (ValueError, RecursionError) as error:
+        reason = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{place}: not JSON{reason}. Each line must hold one whole object.") from None
+    try:
+        return convert(as_record(value, "each line"), number)
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def as_record(value: object, what: str) -> Record:
+    """A JSON object with its keys in lower case."""
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must be a JSON object, {{...}}.")
+    return {key.strip().lower(): field for key, field in value.items()}
+
+
+def text_of(record: Record) -> str:
+    if not isinstance(text := record.get("text"), str):
+        raise InputError('"text" is missing or is not a string.')
+    return text
+
+
+def id_of(record: Record, default: str) -> str | int:
+    if (identifier := record.get("id")) is None:
+        return default
+    if type(identifier) not in (str, int):
+        raise InputError('"id" must be a string or a whole number.')
+    return identifier
+
+
+def mentions_of(record: Record) -> list[Record] | None:
+    if (mentions := record.get("mentions")) is None:
+        return None
+    if not isinstance(mentions, list):
+        raise InputError('"mentions" must be a list of {"start": ..., "end": ...}.')
+    return [as_record(mention, "each mention") for mention in mentions]
+
+
+def span_of(mention: Record) -> Span:
+    start, end = mention.get("start"), mention.get("end")
+    # Data frames write whole numbers as 12.0.
+    if not all(type(at) is int or (type(at) is float and at.is_integer()) for at in (start, end)):
+        raise InputError('each mention needs whole numbers "start" and "end".')
+    return int(mention["start"]), int(mention["end"])

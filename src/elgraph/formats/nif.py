@@ -1,0 +1,155 @@
+"""NIF 2.0 in Turtle: gold sets, the requests that GERBIL posts, and results."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from elgraph.documents import Document, Link, LinkedDocument
+from elgraph.errors import InputError, LimitError
+from elgraph.formats.labels import OWN_ENTITY_PREFIX, GoldDocument, GoldMention, place, title_of
+
+NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+ITS = "http://www.w3.org/2005/11/its/rdf#"
+PREFIXES = f"""@prefix nif: <{NIF}> .
+@prefix itsrdf: <{ITS}> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+"""
+# How many times its own length a text's addresses may fill once their prefixes are spelled out.
+MAX_PREFIX_EXPANSION = 20
+
+_DOCUMENT_PREFIX = "urn:elgraph:document:"
+_NIL_PREFIX = "http://aksw.org/notInWiki/"  # GERBIL's own convention for NIL
+_ABSOLUTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://|urn:)", re.IGNORECASE)
+_NOT_IN_ADDRESSES = re.compile(r'[\x00-\x20\x7f-\x9f<>"{}|^`\\]')
+
+# subject -> predicate -> objects
+Triples = dict[str, dict[str, list[str]]]
+
+
+def read_nif(turtle: str) -> list[GoldDocument]:
+    """Each context that has a text, under its address, with its phrases in the order of the text."""
+    triples = _parse(turtle)
+    texts = {node: about[NIF + "isString"][0] for node, about in triples.items() if NIF + "isString" in about}
+    if not texts:
+        raise InputError("the NIF has no context with a nif:isString.")
+    mentions: dict[str, list[GoldMention]] = {context: [] for context in texts}
+    for node, about in triples.items():
+        is_phrase = NIF + "anchorOf" in about or ITS + "taIdentRef" in about or NIF + "beginIndex" in about
+        if is_phrase and node not in texts and NIF + "referenceContext" in about:
+            # Where the reference leads nowhere, the phrase's own address may still extend its context's.
+            named = [*about[NIF + "referenceContext"], node.rpartition(",char=")[0]]
+            if (context := next((name for name in named if name in texts), None)) is None:
+                raise InputError(f"<{node}> refers to <{named[0]}>, which has no nif:isString.")
+            mentions[context].append(_mention(node, about, texts[context]))
+    return [
+        GoldDocument(
+            context, text, sorted(mentions[context], key=lambda mention: (mention.start, mention.end))
+        )
+        for context, text in texts.items()
+    ]
+
+
+def read_request(turtle: str) -> list[Document]:
+    """The documents that GERBIL posts. One with phrases has its mentions given; in others they are detected."""
+    return [
+        document.with_mentions() if document.mentions else Document(document.id, document.text)
+        for document in read_nif(turtle)
+    ]
+
+
+def to_nif(documents: Iterable[LinkedDocument]) -> str:
+    """Results as Turtle. For documents from `read_request`, this is the answer that GERBIL expects."""
+    return "".join(nif_chunks(documents))
+
+
+def nif_chunks(documents: Iterable[LinkedDocument]) -> Iterator[str]:
+    yield PREFIXES
+    for document in documents:
+        name = str(document.id)
+        address = _address(name) if _ABSOLUTE.match(name) else _DOCUMENT_PREFIX + quote(name)
+        base = address.removesuffix(f"#char=0,{len(document.text)}").removesuffix("#char=0,")
+        context = address if "#" in address else f"{base}#char=0,{len(document.text)}"
+        yield (
+            f"\n<{context}> a nif:Context, nif:String, nif:RFC5147String ;\n"
+            f"{_offsets(0, len(document.text))}    nif:isString {_literal(document.text)} .\n"
+        )
+        for link in document.links:
+            # A phrase that fills its text would otherwise share the address of its context.
+            phrase = f"{base}{',' if '#' in base else '#'}char={link.start},{link.end}"
+            yield _phrase(f"{phrase};phrase" if phrase == context else phrase, context, link)
+
+
+def _phrase(address: str, context: str, link: Link) -> str:
+    if link.title is None:
+        entity = _NIL_PREFIX + quote(link.text.replace(" ", "_"))
+    else:
+        entity = _address(link.url) if link.url else OWN_ENTITY_PREFIX + quote(link.title)
+    return (
+        f"\n<{address}> a nif:Phrase, nif:String, nif:RFC5147String ;\n"
+        f"    nif:referenceContext <{context}> ;\n"
+        f"    nif:anchorOf {_literal(link.text)} ;\n{_offsets(link.start, link.end)}"
+        f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n'
+        f"    itsrdf:taIdentRef <{entity}> .\n"
+    )
+
+
+def _offsets(start: int, end: int) -> str:
+    return (
+        f'    nif:beginIndex "{start}"^^xsd:nonNegativeInteger ;\n'
+        f'    nif:endIndex "{end}"^^xsd:nonNegativeInteger ;\n'
+    )
+
+
+def _literal(text: str) -> str:
+    # Every JSON string is a Turtle string.
+    return json.dumps(text, ensure_ascii=False) + "^^xsd:string"
+
+
+def _address(address: str) -> str:
+    return _NOT_IN_ADDRESSES.sub(lambda match: quote(match[0]), address)
+
+
+def _mention(node: str, about: dict[str, list[str]], text: str) -> GoldMention:
+    try:
+        start, end = int(about[NIF + "beginIndex"][0]), int(about[NIF + "endIndex"][0])
+    except (KeyError, ValueError):
+        raise InputError(f"<{node}> needs whole numbers as nif:beginIndex and nif:endIndex.") from None
+    titles = filter(None, map(title_of, about.get(ITS + "taIdentRef", ())))
+    words = about.get(NIF + "anchorOf", [""])[0]
+    return GoldMention(*place(text, start, end, words), next(titles, None))
+
+
+def _parse(turtle: str) -> Triples:
+    """Turtle's triples in the order written. rdflib's bare Turtle parser has no way to fetch anything."""
+    from rdflib import Graph
+    from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
+
+    triples: Triples = {}
+
+    class Sink(RDFSink):
+        budget = MAX_PREFIX_EXPANSION * len(turtle) + 10_000
+
+        def newSymbol(self, *arguments: str) -> Any:
+            self.budget -= len(arguments[0])
+            if self.budget < 0:
+                raise LimitError(f"the NIF's prefixes expand it more than {MAX_PREFIX_EXPANSION} times.")
+            return arguments[0]
+
+        def newLiteral(self, s: str, dt: object, lang: object) -> Any:
+            return s
+
+        def makeStatement(self, quadruple: Any, why: object = None) -> None:
+            _, predicate, subject, value = quadruple
+            triples.setdefault(str(subject), {}).setdefault(str(predicate), []).append(str(value))
+
+    try:
+        SinkParser(Sink(Graph()), baseURI="http://localhost/", turtle=True).loadBuf(turtle)
+    except BadSyntax as error:
+        raise InputError(f"line {error.lines + 1} is not valid Turtle.") from None
+    except LimitError:
+        raise
+    except Exception:  # On cut-off input the parser raises anything from IndexError to a bare Exception.
+        raise InputError("the NIF is not valid Turtle.") from None
+    return triples
