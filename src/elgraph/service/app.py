@@ -1,0 +1,152 @@
+"""The service's routes."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import APIRouter, Body, FastAPI, HTTPException, Query, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from elgraph.errors import InputError
+from elgraph.formats.html import render_page, view_data
+from elgraph.formats.nif import read_request, to_nif
+from elgraph.formats.results import to_json
+from elgraph.graph.queries import Entity
+from elgraph.service import problems
+from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
+from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
+from elgraph.wiki.titles import normalize_title, page_url
+
+if TYPE_CHECKING:
+    from elgraph import Linker
+
+MAX_REQUEST_BYTES = 10_000_000
+MAX_CANDIDATES = 30
+# Few enough to bound memory however many clients wait, and enough that a book does not hold up a tweet.
+LINKING_THREADS = 4
+TURTLE = "application/x-turtle"
+
+Threshold = Annotated[
+    float | None, Query(ge=0, le=1, description="0 never answers NIL if it has a candidate.")
+]
+Top = Annotated[int, Query(ge=0, le=MAX_CANDIDATES, description="How many candidates to list for a mention.")]
+
+
+def create_app(linker: "Linker") -> FastAPI:
+    """The service around an open linker, which stays the caller's to close."""
+    threads = ThreadPoolExecutor(LINKING_THREADS, "elgraph-link")
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with threads:
+            yield
+
+    # FastAPI's two documentation pages load their scripts from other sites, so both are off.
+    app = FastAPI(
+        title="elgraph", version=version("elgraph"), docs_url=None, redoc_url=None, lifespan=lifespan
+    )
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
+    problems.add_handlers(app)
+    app.include_router(_linking_routes(linker, threads), responses=problems.RESPONSES)
+    app.include_router(_look_up_routes(linker), responses=problems.RESPONSES)
+    return app
+
+
+def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
+    routes = APIRouter()
+    assets = files("elgraph.service")
+    form, script = ((assets / name).read_text(encoding="utf-8") for name in ("paste.html", "paste.js"))
+    paste_page = render_page([], form=form, form_script=script)
+
+    async def answer(work: Callable[[], str], media_type: str = "application/json") -> Response:
+        return Response(await asyncio.wrap_future(threads.submit(work)), media_type=media_type)
+
+    @routes.post("/link", response_model=DocumentOut | list[DocumentOut])
+    async def link(
+        body: Annotated[DocumentsIn, Body()], top: Top = 0, threshold: Threshold = None
+    ) -> Response:
+        """Link one document, or a list of them. The answer has the same shape and order."""
+
+        def work() -> str:
+            given = body if isinstance(body, list) else [body]
+            documents = [document.to_document(number) for number, document in enumerate(given, 1)]
+            results = [
+                to_json(result) for result in linker.link_many(documents, top=top, threshold=threshold)
+            ]
+            return json.dumps(results if isinstance(body, list) else results[0])
+
+        return await answer(work)
+
+    turtle = {"content": {TURTLE: {"schema": {"type": "string"}}}}
+
+    @routes.post(
+        "/nif", response_class=Response, responses={200: turtle}, openapi_extra={"requestBody": turtle}
+    )
+    async def nif(request: Request, threshold: Threshold = None) -> Response:
+        """Link NIF in Turtle, as GERBIL sends it. Phrases in the request replace detection."""
+        try:
+            text = (await request.body()).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError("Turtle must be sent as UTF-8.") from None
+        return await answer(lambda: to_nif(linker.link_many(read_request(text), threshold=threshold)), TURTLE)
+
+    @routes.get("/", include_in_schema=False)
+    async def front_page() -> HTMLResponse:
+        return HTMLResponse(paste_page)
+
+    @routes.post("/explain", include_in_schema=False)
+    async def explain(body: DocumentIn) -> Response:
+        def work() -> str:
+            (result,) = linker.link_many([body.to_document(1)], explain=True)
+            return json.dumps(view_data(result))
+
+        return await answer(work)
+
+    return routes
+
+
+def _look_up_routes(linker: "Linker") -> APIRouter:
+    routes = APIRouter()
+
+    def describe(entity: Entity) -> dict[str, object]:
+        fields = {name: getattr(entity, name) for name in EntityOut.model_fields}
+        is_own = entity.id < 0
+        return {
+            **fields,
+            "url": entity.url or (None if is_own else page_url(linker.build.base_url, entity.title)),
+        }
+
+    @routes.get("/entities", response_model=list[Meaning])
+    def meanings(name: Annotated[str, Query(max_length=MAX_NAME_CHARACTERS)]) -> object:
+        """The entities that a name may refer to, the most often linked first."""
+        graph, key = linker.graph, name_key(name, linker.build.language)
+        row = graph.names([key], MAX_CANDIDATES).get(key)
+        counts = dict(zip(row.entities, row.counts, strict=True)) if row else {}
+        entities = graph.entities(list(counts)).values()
+        ranked = sorted(entities, key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title))
+        return [{**describe(entity), "count": counts[entity.id]} for entity in ranked]
+
+    @routes.get("/entities/{title:path}", response_model=EntityOut, responses={404: problems.NOT_FOUND})
+    def entity(title: str) -> object:
+        """An entity by its title or a redirect to it."""
+        graph, spellings = linker.graph, [title, normalize_title(title)]
+        ids = graph.resolve(spellings)
+        found = graph.entities([ids[spelling] for spelling in spellings if spelling in ids][:1])
+        if not found:
+            raise HTTPException(404, f"No entity has the title {title!r}.")
+        return describe(*found.values())
+
+    @routes.get("/health")
+    def health() -> Health:
+        """Succeeds only if Neo4j answers."""
+        graph, build = linker.graph, linker.build
+        graph.revision()
+        return Health(wiki=build.wiki, build=build.id, entities=graph.entity_count)
+
+    return routes

@@ -1,0 +1,38 @@
+"""Errors as HTTP answers: a status and `{"detail": one message}`."""
+
+import json
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+
+from elgraph.errors import ElgraphError, InputError, LimitError
+from elgraph.service.schemas import Problem
+
+NOT_FOUND = {"model": Problem, "description": "There is no such entity."}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    422: {"model": Problem, "description": "The request cannot be used."},
+    503: {"model": Problem, "description": "Neo4j is down. Try again later."},
+}
+
+
+def add_handlers(app: FastAPI) -> None:
+    @app.exception_handler(ElgraphError)
+    async def known_error(request: Request, error: ElgraphError) -> Response:
+        if isinstance(error, InputError):
+            return _problem(413 if isinstance(error, LimitError) else 422, str(error))
+        return _problem(503, str(error), {"Retry-After": "5"})
+
+    # FastAPI's own answer would repeat the whole input, once for each fault in it.
+    @app.exception_handler(RequestValidationError)
+    async def invalid_request(request: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return _problem(415, "Send JSON, with the header Content-Type: application/json.")
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        return _problem(413 if fault["type"] == "too_long" else 422, f"{place}: {fault['msg']}.")
+
+
+def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    # Escaped to ASCII, since a message may quote text that UTF-8 cannot hold.
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")

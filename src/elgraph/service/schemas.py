@@ -1,0 +1,88 @@
+"""The JSON that the service reads and writes, as its OpenAPI description shows it."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictInt, StrictStr, Tag
+
+from elgraph.documents import Document
+
+MAX_REQUEST_DOCUMENTS = 10_000
+
+
+class MentionIn(BaseModel):
+    """Offsets count code points."""
+
+    start: StrictInt
+    end: StrictInt
+
+
+class DocumentIn(BaseModel):
+    # A misspelt "mentions" would otherwise turn detection on without a word.
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"text": "Lincoln was born in Kentucky."}]}
+    )
+
+    text: StrictStr
+    id: StrictStr | StrictInt | None = Field(None, description="By default its place in the request, from 1.")
+    mentions: list[MentionIn] | None = Field(None, fail_fast=True, description="Replaces detection.")
+
+    def to_document(self, number: int) -> Document:
+        spans = None if self.mentions is None else tuple((span.start, span.end) for span in self.mentions)
+        return Document(number if self.id is None else self.id, self.text, spans)
+
+
+DocumentsIn = Annotated[
+    Annotated[DocumentIn, Tag("document")]
+    | Annotated[list[DocumentIn], Field(max_length=MAX_REQUEST_DOCUMENTS, fail_fast=True), Tag("documents")],
+    Discriminator(lambda body: "documents" if isinstance(body, list) else "document"),
+]
+
+
+class CandidateOut(BaseModel):
+    title: str
+    url: str | None
+    qid: str | None
+    score: float = Field(description="The probability that this candidate is right.")
+    prior: float = Field(description="Its share of the links that use this name.")
+    context: float | None = Field(description="The SA-ESF similarity.")
+    coherence: float | None = Field(description="Its mean relatedness to the entities chosen nearby.")
+
+
+class LinkOut(BaseModel):
+    start: int
+    end: int
+    text: str
+    title: str | None = Field(description="Null for a name that is not in the knowledge base.")
+    url: str | None
+    qid: str | None
+    confidence: float = Field(description="The probability that the answer, null included, is right.")
+    candidates: list[CandidateOut] = Field([], description="Best first. Present if `top` is given.")
+
+
+class DocumentOut(BaseModel):
+    id: str | int
+    links: list[LinkOut]
+
+
+class EntityOut(BaseModel):
+    title: str
+    url: str | None
+    qid: str | None
+    description: str
+    has_page: bool
+    inlink_count: int
+
+
+class Meaning(EntityOut):
+    count: int = Field(description="How many links use the name for this entity.")
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    wiki: str
+    build: str
+    entities: int
+
+
+class Problem(BaseModel):
+    detail: str

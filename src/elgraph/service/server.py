@@ -1,0 +1,45 @@
+"""Running the service."""
+
+import socket
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from elgraph.errors import InputError
+from elgraph.service.app import create_app
+
+if TYPE_CHECKING:
+    from elgraph import Linker
+
+# Longer than clients keep an idle connection, so that none reuses one just as it is being closed.
+KEEP_ALIVE_SECONDS = 75
+
+
+def serve(
+    open_linker: Callable[[], "Linker"],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve until interrupted. `announce` is given the URL when the models are loaded."""
+    # Both are opened here, not by uvicorn, so that a failure is one ElgraphError.
+    with listen(host, port) as listener, open_linker() as linker:
+        config = uvicorn.Config(
+            create_app(linker), log_level="warning", timeout_keep_alive=KEEP_ALIVE_SECONDS, ws="none"
+        )
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error}. Try another --port or --host.") from None
+    # Connections inherit this. Without it each answer waits 40 ms for the client's delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,223 @@
+import random
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.formats.html import notebook_html, render_page
+
+HOSTILE = "</script><script>window.hit=1</script><img src=x onerror='window.hit=1'>\"`{data}<!--<script"
+
+
+def candidate(title, score=0.5, **fields):
+    values = {
+        "url": f"https://wiki.example/{title}",
+        "qid": None,
+        "prior": 0.4,
+        "context": 0.3,
+        "coherence": 0.2,
+    }
+    return Candidate(title=title, score=score, **(values | fields))
+
+
+def link(text, start, end, *candidates, nil=False):
+    winner = None if nil or not candidates else candidates[0]
+    return Link(
+        start, end, text[start:end], winner and winner.title, winner and winner.url, None, 0.9, candidates
+    )
+
+
+def georgia():
+    text = "😀 𝒜 Peaches grow in Georgia, south of Atlanta, says Zorblat."
+    word = {
+        name: (text.index(name), text.index(name) + len(name))
+        for name in ("Peaches", "Georgia", "Atlanta", "Zorblat", "south")
+    }
+    state = candidate(
+        "Georgia (U.S. state)", 0.91, prior=0.42, context=0.77, coherence=0.63, description="A state.",
+        attention=((*word["Peaches"], 0.7), (*word["Atlanta"], 0.3)),
+    )  # fmt: skip
+    country = candidate(
+        "Georgia (country)", 0.06, context=None, coherence=None, attention=((*word["south"], 1.0),)
+    )
+    links = (
+        link(text, *word["Georgia"], state, country),
+        link(text, *word["Atlanta"], candidate("Atlanta")),
+        link(text, *word["Zorblat"]),
+    )
+    relations = (Relation("Atlanta", state.title, 0.63), Relation(country.title, "Atlanta", 0.1))
+    return LinkedDocument("peaches", text, links, relations)
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a page from a file, and checks afterwards that it asked for nothing else and logged nothing."""
+    file, logged = tmp_path / "page.html", []
+    page.on("console", lambda message: logged.append(message.text))
+
+    def show(*documents, markup=None):
+        file.write_text(markup or render_page(documents), encoding="utf-8")
+        page.goto(file.as_uri())
+
+    yield show
+    assert set(page.requested) == {file.as_uri()}
+    assert logged == []
+
+
+def test_a_click_shows_rivals_attention_and_subgraph(page, show):
+    show(georgia())
+    page.locator(".mention", has_text="Atlanta").click()
+    expect(page.locator("#answer")).to_have_text("Atlanta")
+
+    page.locator(".mention", has_text="Georgia").click()
+    rows = [row.locator("th, td").all_text_contents() for row in page.locator("tbody tr").all()]
+    assert rows == [
+        ["Georgia (U.S. state)", "0.91", "0.42", "0.77", "0.63"],
+        ["Georgia (country)", "0.06", "0.40", "–", "–"],
+    ]
+    assert page.locator("#attention mark").all_text_contents() == ["Peaches", "Atlanta"]
+    assert page.locator("#about a").get_attribute("href") == "https://wiki.example/Georgia (U.S. state)"
+    assert page.locator(".node title").all_text_contents() == ["Georgia", rows[0][0], rows[1][0], "Atlanta"]
+    assert page.locator(".relation title").all_text_contents() == [
+        "Georgia (U.S. state) – Atlanta: relatedness 0.63",
+        "Georgia (country) – Atlanta: relatedness 0.10",
+    ]
+
+    page.locator("tbody tr").last.click()
+    assert page.locator("#attention mark").all_text_contents() == ["south"]
+    page.click("#draw-passage")
+    assert [page.locator(kind).count() for kind in (".dot", ".dot.winner", ".relation")] == [3, 2, 2]
+    page.locator(".dot.winner circle").last.click()
+    expect(page.locator(".selected")).to_have_text("Atlanta")
+
+
+def test_nil_is_shown_with_and_without_rejected_candidates(page, show):
+    text = "Zorblat met Smith."
+    show(LinkedDocument(1, text, (link(text, 0, 7), link(text, 12, 17, candidate("Will Smith"), nil=True))))
+    assert page.locator(".mention.nil").all_text_contents() == ["Zorblat", "Smith"]
+    expect(page.locator("#answer")).to_have_text("NIL")
+    assert page.locator("table").count() == 0
+    page.click("#next")
+    expect(page.locator("#answer")).to_have_text("NIL")
+    assert page.locator("tr.rival th").all_text_contents() == ["Will Smith"]
+
+
+def test_any_text_and_spans_are_shown_exactly(page, show):
+    seeded = random.Random(5)
+    alphabet = [
+        "a",
+        "B",
+        " ",
+        "\r\n",
+        "\n",
+        "😀",
+        "𝒜",
+        "e\u0301",
+        "ש",
+        "ع",
+        "क",
+        "中",
+        "<",
+        "&",
+        "\0",
+        "\u202e",
+        "\u2028",
+    ]
+    documents = []
+    for number in range(40):
+        text = "".join(seeded.choices(alphabet, k=seeded.choice([3, 30, 5000])))
+        starts = seeded.choices(range(len(text)), k=6)
+        spans = [(start, min(len(text), start + seeded.randint(1, 12))) for start in starts]
+        documents.append(
+            LinkedDocument(number, text, tuple(link(text, *span, candidate("T")) for span in spans))
+        )
+    show(*documents)
+
+    texts = page.evaluate("""[...document.querySelectorAll("article")].map(
+        (article) => [...article.querySelectorAll(".text")].map((block) => block.textContent).join(""))""")
+    assert texts == [document.text for document in documents]
+    walked = page.evaluate("""Array.from({length: 240}, () => {
+        const marked = [...document.querySelectorAll(".selected")].map((piece) => piece.textContent).join("");
+        const named = document.getElementById("name").textContent;
+        document.getElementById("next").click();
+        return [marked, named];
+    })""")
+    assert walked == [
+        [mention.text, mention.text]
+        for document in documents
+        for mention in sorted(document.links, key=lambda mention: (mention.start, -mention.end))
+    ]
+
+
+def test_a_mention_hidden_under_others_can_be_reached(page, show):
+    text = "Bank of England"
+    spans = {"Bank of England": (0, 15), "Bank": (0, 8), "England": (8, 15)}
+    show(LinkedDocument(1, text, tuple(link(text, *span, candidate(title)) for title, span in spans.items())))
+    page.locator(".mention").last.click()
+    expect(page.locator("#answer")).to_have_text("England")
+    page.click("#overlaps button")
+    expect(page.locator("#answer")).to_have_text("Bank of England")
+
+
+def test_each_paragraph_runs_in_its_own_direction(page, show):
+    text = "Paris and Rome\nירושלים וגם חיפה"
+    show(LinkedDocument(1, text, tuple(link(text, *span) for span in [(0, 5), (10, 14), (15, 22), (27, 31)])))
+    paris, rome, jerusalem, haifa = (
+        mention.bounding_box()["x"] for mention in page.locator(".mention").all()
+    )
+    assert paris < rome < haifa < jerusalem
+
+
+@pytest.mark.parametrize(
+    "url", ["javascript:window.hit=1", " JaVa\tscript:window.hit=1//https://", "data:text/html,x"]
+)
+def test_hostile_strings_stay_text(page, show, url):
+    hostile = candidate(HOSTILE, url=url, qid=HOSTILE, description=HOSTILE, attention=((0, 9, 1.0),))
+    text = HOSTILE * 2
+    links = (link(text, len(HOSTILE), len(text), hostile, candidate("__proto__")),)
+    show(LinkedDocument(HOSTILE, text, links))
+    page.click("#draw-passage")
+    for place in ("article h2", "#name", "#answer", "tr.winner th", "#about p >> nth=0"):
+        assert page.locator(place).text_content() == HOSTILE
+    assert url in page.locator("#about").text_content()
+    assert [page.locator(tag).count() for tag in ("a", "img", "script")] == [0, 0, 2]
+    assert page.evaluate("window.hit") is None
+
+
+def test_keys_and_menu_move_through_documents(page, show):
+    show(georgia(), LinkedDocument("empty", "", ()), replace(georgia(), id="last"))
+    expect(page.locator("#summary")).to_have_text("3 documents · 6 mentions · 2 NIL")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("article").last.locator(".selected")).to_have_text("Zorblat")
+    page.select_option("#jump", "peaches")
+    expect(page.locator("article").first.locator(".selected")).to_have_text("Georgia")
+    page.locator(".mention").nth(1).press("Enter")
+    expect(page.locator("#answer")).to_have_text("Atlanta")
+
+
+def test_the_end_of_a_book_can_be_explained(page, show):
+    line = "One more line of a long book set in Rome.\n"
+    text = line * 5000
+    starts = range(line.index("Rome"), len(text), len(line))
+    show(
+        LinkedDocument("book", text, tuple(link(text, at, at + 4, candidate(f"Rome {at}")) for at in starts))
+    )
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#answer")).to_have_text(f"Rome {starts[-1]}")
+    expect(page.locator(".selected")).to_be_in_viewport()
+
+
+def test_no_documents_give_an_empty_page(page, show):
+    show()
+    expect(page.locator("#panel")).to_have_text("No mentions to explain.")
+
+
+def test_notebook_displays_work_side_by_side(page, show):
+    second = replace(georgia(), id=HOSTILE)
+    show(markup=f'<!doctype html><meta charset="utf-8">{notebook_html(georgia())}{notebook_html(second)}')
+    frames = [frame.content_frame for frame in page.locator("iframe").all()]
+    frames[0].locator(".mention", has_text="Atlanta").click()
+    expect(frames[0].locator("#answer")).to_have_text("Atlanta")
+    expect(frames[1].locator("#answer")).to_have_text("Georgia (U.S. state)")
+    expect(frames[1].locator("article h2")).to_have_text(HOSTILE)
