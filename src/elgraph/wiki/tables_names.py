@@ -1,0 +1,114 @@
+"""The names of the entities: where each comes from, how often it is an anchor, and its rank."""
+
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elgraph.wiki.names import MAX_NAME_CHARACTERS, SOURCES, name_key, short_names, without_qualifier
+from elgraph.wiki.tables_database import Database
+
+# "John" is the head of many thousand titles. A guess from a title is kept only among a key's best.
+MAX_RANK_OF_GUESS = 30
+
+_BIT = {source: 1 << place for place, source in enumerate(SOURCES)}
+_PAGE_NAME = _BIT["title"] | _BIT["redirect"]
+_TRUSTED = _PAGE_NAME | _BIT["base"] | _BIT["alias"] | _BIT["disambiguation"]
+_GUESSED = _BIT["head"] | _BIT["tail"] | _BIT["acronym"]
+
+
+def write_names(database: Database, folder: Path, language: str, executor: Executor) -> int:
+    """Write `names` and `refers_to`. Returns how many names were too long to keep."""
+    database.run(f"""
+        CREATE TABLE spellings AS
+        SELECT name, entity, sum(count)::INTEGER AS count, bit_or(sources) AS sources
+        FROM (
+            SELECT name, entity, count, {_BIT["anchor"]} AS sources FROM anchors JOIN titles USING (title)
+            UNION ALL SELECT title, id, 0, {_BIT["title"]} FROM entities
+            UNION ALL SELECT title, entity, 0, {_BIT["redirect"]} FROM redirects
+            UNION ALL SELECT name, entity, 0, {_BIT["disambiguation"]} FROM meanings JOIN titles USING (title)
+            UNION ALL SELECT unnest(aliases), id, 0, {_BIT["alias"]}
+                FROM shards JOIN entities USING (position)
+        )
+        GROUP BY ALL;
+
+        DROP TABLE anchors;
+        CREATE TABLE keyed (
+            key VARCHAR, entity INTEGER, count INTEGER, lower INTEGER, upper INTEGER, sources INTEGER
+        );
+    """)
+    long_names = database.count(f"spellings WHERE length(name) > {MAX_NAME_CHARACTERS}")
+    spellings = f"FROM spellings WHERE length(name) <= {MAX_NAME_CHARACTERS}"
+    database.insert_mapped("keyed", partial(_keyed, language), spellings, executor)
+    database.run(f"""
+        DROP TABLE spellings;
+
+        CREATE TABLE refers_to AS
+        WITH summed AS (
+            SELECT key, entity, sum(count)::INTEGER AS count, sum(lower)::INTEGER AS lower,
+                   sum(upper)::INTEGER AS upper, bit_or(sources) AS sources
+            FROM keyed WHERE length(key) BETWEEN 1 AND {MAX_NAME_CHARACTERS}
+            GROUP BY ALL
+        )
+        SELECT key, entity, count, lower, upper, sources, (row_number() OVER (
+            PARTITION BY key
+            ORDER BY count + if(sources & {_PAGE_NAME} > 0, 0.5, 0)::DOUBLE
+                + if(sources & {_TRUSTED} > 0, 0.3, 0.1)::DOUBLE * ln(2 + coalesce(inlink_count, 0)) DESC,
+                entity
+        ) - 1)::INTEGER AS rank
+        FROM summed LEFT JOIN inlink_counts USING (entity)
+        QUALIFY rank < {MAX_RANK_OF_GUESS} OR sources & {~_GUESSED} > 0;
+
+        DROP TABLE keyed;
+    """)
+    via = ", ".join(f"if(sources & {bit} > 0, '{source}', NULL)" for source, bit in _BIT.items())
+    database.write(
+        f"""SELECT key, entity, count, lower, upper, concat_ws(',', {via}) AS via, rank
+        FROM refers_to ORDER BY key, rank""",
+        folder / "refers_to.parquet",
+    )
+    database.write(
+        "SELECT key, sum(count)::INTEGER AS count FROM refers_to GROUP BY key ORDER BY key",
+        folder / "names.parquet",
+    )
+    return long_names
+
+
+def _keyed(language: str, spellings: pa.RecordBatch) -> pa.Table:
+    """The keys of a batch of spellings, and of the shorter names that titles and redirects give."""
+    names, all_sources = spellings["name"].to_pylist(), spellings["sources"].to_pylist()
+    title, redirect, disambiguation = _BIT["title"], _BIT["redirect"], _BIT["disambiguation"]
+    keys = [name_key(name, language) for name in names]
+    rows = list(range(len(names)))
+    for row, name in enumerate(names):
+        sources = all_sources[row]
+        if sources & title:
+            for key, source in short_names(name, language).items():
+                keys.append(key)
+                rows.append(row)
+                all_sources.append(_BIT[source])
+        if sources & (redirect | disambiguation) and (plain := without_qualifier(name)) != name:
+            # Nobody writes "Mercury (disambiguation)" for the planet.
+            all_sources[row] = sources & ~disambiguation
+            keys.append(name_key(plain, language))
+            rows.append(row)
+            all_sources.append(sources & (redirect | disambiguation))
+    counts = spellings["count"]
+    uncounted = pa.repeat(pa.scalar(0, pa.int32()), len(keys) - len(names))
+
+    def counts_where(wanted: list[bool]) -> pa.Array:
+        return pa.concat_arrays([pc.multiply(counts, pa.array(wanted).cast(pa.int32())), uncounted])
+
+    table = pa.table(
+        {
+            "key": pa.array(keys, pa.string()),
+            "entity": spellings["entity"].take(pa.array(rows, pa.int32())),
+            "count": pa.concat_arrays([counts, uncounted]),
+            "lower": counts_where([name == name.lower() for name in names]),
+            "upper": counts_where([name.isupper() for name in names]),
+            "sources": pa.array(all_sources, pa.int32()),
+        }
+    )
+    return table.filter(pc.field("sources") > 0)
