@@ -1,0 +1,94 @@
+"""Where parallel work runs: on this machine's cores, or on a Dask cluster, behind one `Executor`."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from elgraph.errors import ElgraphError, InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+_worker_counts: WeakKeyDictionary[Executor, int] = WeakKeyDictionary()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def open_executor(workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
+    """A pool of `workers` processes (by default one a core), or the Dask cluster at `scheduler`."""
+    if workers is not None and workers < 1:
+        raise InputError(f"The number of workers must be at least 1, not {workers}.")
+    with _cluster(scheduler) if scheduler else _pool(workers or usable_cores()) as executor:
+        yield executor
+
+
+def ordered_map(executor: Executor, fn: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `executor.map`, but takes only a few items ahead, so that memory stays flat."""
+    ahead = 2 * _worker_counts.get(executor, usable_cores())
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(fn, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Executor]:
+    # Forked workers would inherit the parent's threads' locks, and its lock on the knowledge base.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+    _worker_counts[pool] = workers
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise ElgraphError(
+            "A worker process died, perhaps for lack of memory. Run the same command again to resume, "
+            "with fewer --workers if it happens again."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+
+    def exit_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install elgraph[dask].") from error
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        executor = client.get_executor(pure=False)
+        _worker_counts[executor] = max(1, sum(client.nthreads().values()))
+        yield executor

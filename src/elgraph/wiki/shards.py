@@ -1,0 +1,153 @@
+"""From dump files to Parquet shards of pages, in parallel and resumably."""
+
+import json
+import os
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from elgraph.errors import InputError
+from elgraph.executor import ordered_map
+from elgraph.progress import Progress
+from elgraph.wiki.dump import CHUNK_BYTES, Chunk, Dump
+from elgraph.wiki.language import Site
+from elgraph.wiki.page_props import convert_page_props, disambiguation_ids
+from elgraph.wiki.pages import scan_chunk
+from elgraph.wiki.sources import Sources
+
+
+@dataclass(frozen=True)
+class DumpSummary:
+    wiki: str
+    language: str
+    base_url: str
+    articles: int = 0
+    redirects: int = 0
+    disambiguations: int = 0
+    links: int = 0
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class _Job:
+    shard: str
+    chunk: Chunk
+    site: Site
+    disambiguation_ids: "array[int]"
+    stamp: str
+
+
+def write_shards(
+    sources: Sources, folder: Path, executor: Executor, progress: Progress, *, chunk_bytes: int = CHUNK_BYTES
+) -> DumpSummary:
+    """Write `pages-NNNNN.parquet` for each chunk of the dumps, except those that an earlier run finished."""
+    dumps = _open_dumps(sources.dumps)
+    site = dumps[0].site
+    folder.mkdir(parents=True, exist_ok=True)
+    marked = array("q", _read_page_props(sources.page_props, folder, site, progress))
+    shards: dict[Path, Path] = {}
+
+    def jobs(advance: Callable[[float], None]) -> Iterator[_Job]:
+        for dump in dumps:
+            for chunk in dump.chunks(chunk_bytes):
+                shard = folder / f"pages-{len(shards):05}.parquet"
+                shards[shard] = dump.path
+                stamp = f"{zlib.crc32(chunk.data, zlib.crc32(marked)):08x}-{len(chunk.data)}"
+                if _metadata(shard).get(b"stamp") == stamp.encode():
+                    advance(chunk.file_bytes)
+                else:
+                    yield _Job(shard.name, chunk, site, marked, stamp)
+
+    with progress.task("Reading the dump", sum(dump.size for dump in dumps)) as advance:
+        for name, parquet, file_bytes in ordered_map(executor, _run, jobs(advance)):
+            partial = folder / "shard.partial"
+            partial.write_bytes(parquet)
+            _publish(partial, folder / name)
+            advance(file_bytes)
+    for stale in set(folder.glob("pages-*.parquet")) - set(shards):
+        stale.unlink()
+    _refuse_overlap(shards)
+    counts: Counter[str] = Counter()
+    for shard in shards:
+        counts.update(json.loads(_metadata(shard)[b"counts"]))
+    if not counts["articles"]:
+        raise InputError(f"There is no article in {', '.join(map(str, sources.dumps))}.")
+    return DumpSummary(site.wiki, site.language, site.base_url, **counts)
+
+
+def _run(job: _Job) -> tuple[str, bytes, int]:
+    parquet = scan_chunk(job.chunk, job.site, frozenset(job.disambiguation_ids), job.stamp)
+    return job.shard, parquet, job.chunk.file_bytes
+
+
+def _open_dumps(paths: list[Path]) -> list[Dump]:
+    dumps = [Dump(path) for path in paths]
+    by_first_page: dict[bytes, Dump] = {}
+    for dump in dumps:
+        if dump.site.wiki != dumps[0].site.wiki:
+            raise InputError(
+                f"{dumps[0].path} is from {dumps[0].site.wiki}, but {dump.path} is from {dump.site.wiki}. "
+                "A knowledge base holds one wiki."
+            )
+        if dump.first_page and (other := by_first_page.setdefault(dump.first_page, dump)) is not dump:
+            raise _overlap(other.path, dump.path)
+    return dumps
+
+
+def _overlap(first: Path, second: Path) -> InputError:
+    return InputError(f"{first} and {second} hold the same pages. Give each page once.")
+
+
+def _refuse_overlap(shards: dict[Path, Path]) -> None:
+    """Parts of a dump have separate ranges of page ids, so few shards need a closer look."""
+    ranges = []
+    for shard in shards:
+        if ids := pq.ParquetFile(shard).read(["page_id"])[0].to_pylist():
+            ranges.append((min(ids), max(ids), shard))
+    open_ranges: list[tuple[int, Path]] = []
+    for low, high, shard in sorted(ranges):
+        open_ranges = [(end, other) for end, other in open_ranges if end >= low]
+        for _, other in open_ranges:
+            if shards[other] != shards[shard] and _pages(other) & _pages(shard):
+                raise _overlap(shards[other], shards[shard])
+        open_ranges.append((high, shard))
+
+
+def _pages(shard: Path) -> set[tuple[int, str]]:
+    return set(zip(*pq.ParquetFile(shard).read(["page_id", "title"]).to_pydict().values(), strict=True))
+
+
+def _read_page_props(source: Path | None, folder: Path, site: Site, progress: Progress) -> list[int]:
+    """Write `page_props.parquet`, and return the ids of the pages that it marks as disambiguation pages."""
+    table = folder / "page_props.parquet"
+    if source is None:
+        table.unlink(missing_ok=True)
+        return []
+    wiki = source.name.partition("-")[0]
+    if wiki.endswith("wiki") and wiki != site.wiki:
+        raise InputError(f"{source} is from {wiki}, but the dump is from {site.wiki}.")
+    with progress.task("Reading Wikidata ids", None):
+        partial = folder / "page_props.partial"
+        convert_page_props(source, partial)
+        _publish(partial, table)
+    return disambiguation_ids(table)
+
+
+def _metadata(shard: Path) -> dict[bytes, bytes]:
+    try:
+        return pq.read_schema(shard).metadata or {}
+    except (FileNotFoundError, pa.ArrowInvalid):
+        return {}
+
+
+def _publish(partial: Path, path: Path) -> None:
+    with partial.open("rb+") as file:
+        os.fsync(file.fileno())
+    partial.replace(path)

@@ -1,0 +1,63 @@
+"""From what the user names (files, folders, a wiki) to the files of one dump."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from elgraph.errors import InputError
+from elgraph.progress import Progress
+
+_WIKI_NAME = re.compile(r"[a-z][a-z_]*wiki")
+_DUMP_FILE = re.compile(r"(?!\.).*\.xml(?:-p\d+p\d+)?(?:\.(?:bz2|gz|xz))?")
+_PAGE_PROPS_FILE = re.compile(r"(?!\.).*page_props\.sql(?:\.(?:bz2|gz|xz))?")
+# What lies beside the articles in a dump's folder, and what a shell's `*` therefore names too.
+_COMPANION_FILE = re.compile(
+    r"index\d*\.txt|\.sql(?:\.\w+)?$|-(?:stub-|abstract|pages-logging)|-rss\.xml$|sums(?:\.txt)?$"
+    r"|^dumpstatus\.json$",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Sources:
+    dumps: list[Path]
+    page_props: Path | None = None
+
+
+def find_sources(
+    sources: Sequence[str], download_dir: Path, *, mirror: str | None = None, progress: Progress
+) -> Sources:
+    """Sort files into dumps and `page_props`. A wiki's name, such as "simplewiki", is downloaded."""
+    files: list[Path] = []
+    for source in sources:
+        path = Path(source).expanduser()
+        if path.is_dir():
+            files += _files_in(path)
+        elif path.is_file():
+            files.append(path)
+        elif path.exists():
+            raise InputError(f"{source} is not a regular file. Save the dump to a file first.")
+        elif _WIKI_NAME.fullmatch(source):
+            from elgraph.wiki.download import download_wiki
+
+            files += download_wiki(source, download_dir, mirror, progress)
+        else:
+            raise InputError(f"{source} does not exist, and is not a wiki's name such as simplewiki.")
+    dumps = [file for file in files if not _COMPANION_FILE.search(file.name)]
+    page_props = list({file.resolve(): file for file in files if _is_page_props(file)}.values())
+    if not dumps:
+        raise InputError(f"There is no Wikipedia dump (pages-articles XML) in {', '.join(sources)}.")
+    if len(page_props) > 1:
+        raise InputError(f"Give one page_props dump, not both {page_props[0]} and {page_props[1]}.")
+    return Sources(dumps, page_props[0] if page_props else None)
+
+
+def _is_page_props(file: Path) -> bool:
+    return _PAGE_PROPS_FILE.fullmatch(file.name) is not None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Part 2 comes before part 10."""
+    files = [file for file in folder.iterdir() if _DUMP_FILE.fullmatch(file.name) or _is_page_props(file)]
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(12), file.name))
