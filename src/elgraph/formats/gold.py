@@ -54,8 +54,8 @@ def _gold_files(path: Path) -> list[Path]:
 
 def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
     if _suffix(path) in json_lines.SUFFIXES:
-        with open_text(path, encoding) as stream:
-            documents = list(json_lines.read_records(stream, str(path), _from_record))
+        with open_text(path, encoding) as file:
+            documents = list(json_lines.read_records(file, _from_record))
     else:
         content = read_text(path, encoding, MAX_GOLD_CHARACTERS)
         try:

@@ -1,16 +1,17 @@
 """JSON Lines, read a line at a time, so that one bad line costs only itself."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Span
 from elgraph.errors import InputError, LimitError
-from elgraph.formats.text_files import checked
+from elgraph.formats.text_files import TextFile, is_decoded
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
-# Room for the longest document with every character escaped.
-MAX_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS
+# Room for the longest document with its escapes and mentions.
+MAX_LINE_CHARACTERS = 3 * MAX_DOCUMENT_CHARACTERS
 
 Record = dict[str, Any]
 OnError = Callable[[InputError], None]
@@ -22,18 +23,24 @@ def fail(error: InputError) -> None:
 
 
 def read_records(
-    stream: IO[str], name: str, convert: Callable[[Record, int], T], on_error: OnError = fail
+    file: TextFile, convert: Callable[[Record, int], T], on_error: OnError = fail
 ) -> Iterator[T]:
     """`convert(record, line number)` for each line that is not blank. Errors gain the file and line."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        place = f"{name}, line {number}"
+    if re.match(r"\s*(\[|\{\s*[\r\n])", file.head):
+        raise InputError(
+            f"{file.name}: is not JSON Lines, which has one whole object on each line and no [ ]."
+        )
+    for number, line in enumerate(iter(lambda: file.read_line(MAX_LINE_CHARACTERS + 1), ""), 1):
+        place = f"{file.name}, line {number}"
         if len(line) > MAX_LINE_CHARACTERS:
+            on_error(LimitError(f"{place}: is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."))
             while line and not line.endswith(("\n", "\r")):
-                line = stream.readline(1 << 20)
-            on_error(LimitError(f"{place}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters."))
+                line = file.read_line(1 << 20)
+        elif not is_decoded(line):
+            on_error(file.misfit(place))
         elif not line.isspace():
             try:
-                item = _converted(checked(line, place), number, place, convert)
+                item = _converted(line, number, place, convert)
             except InputError as error:
                 on_error(error)
             else:
@@ -46,11 +53,16 @@ def _converted(line: str, number: int, place: str, convert: Callable[[Record, in
         value = json.loads(line.removeprefix("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
         reason = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"{place}: not JSON{reason}. Each line must hold one whole object.") from None
+        raise InputError(f"{place}: is not JSON{reason}. Each line must hold one whole object.") from None
     try:
         return convert(as_record(value, "each line"), number)
     except InputError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+def is_json_lines(file: TextFile) -> bool:
+    """By its suffix, or by a first line that opens an object."""
+    return file.name.lower().endswith(SUFFIXES) or bool(re.match(r'\s*\{ *"[^"\n]*" *:', file.head))
 
 
 def as_record(value: object, what: str) -> Record:

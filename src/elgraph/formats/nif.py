@@ -1,6 +1,5 @@
 """NIF 2.0 in Turtle: gold sets, the requests that GERBIL posts, and results."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,6 +7,7 @@ from urllib.parse import quote
 
 from elgraph.documents import Document, Link, LinkedDocument
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.escaping import json_text
 from elgraph.formats.labels import OWN_ENTITY_PREFIX, GoldDocument, GoldMention, place, title_of
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
@@ -104,7 +104,7 @@ def _offsets(start: int, end: int) -> str:
 
 def _literal(text: str) -> str:
     # Every JSON string is a Turtle string.
-    return json.dumps(text, ensure_ascii=False) + "^^xsd:string"
+    return json_text(text) + "^^xsd:string"
 
 
 def _address(address: str) -> str:

@@ -4,13 +4,11 @@ import codecs
 import io
 import math
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -25,92 +23,108 @@ _BINARY_CHARACTER = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def name_of(path: str | Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+class TextFile:
+    """A stream of text without its byte order mark. `head` previews its start."""
+
+    def __init__(self, raw: IO[bytes], name: str, encoding: str | None) -> None:
+        first = raw.read(_SAMPLE_BYTES)
+        for signature, kind in _SIGNATURES.items():
+            if first.startswith(signature):
+                raise InputError(f"{name}: is {kind}, not text. Save it as plain text first.")
+        self.name = name
+        self.encoding = encoding or _encoding_of(_sample(first, raw), name)
+        try:
+            # Bad bytes are kept as surrogates, so that they spoil their own line only.
+            self._stream = io.TextIOWrapper(
+                io.BufferedReader(_Replay(first, raw)), self.encoding, errors="surrogateescape", newline=""
+            )
+        except LookupError:
+            raise InputError(f"{encoding!r} is not the name of an encoding, such as shift_jis.") from None
+        head = codecs.decode(first[:8192], self.encoding, "ignore")
+        if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
+            raise _not_text(name)
+        self.head = head.removeprefix("\ufeff")
+        with self._decoding():
+            self._stream.read(len(head) - len(self.head))
+
+    def read(self, limit: int) -> str:
+        """The whole text, of which no more than `limit` characters are ever held."""
+        with self._decoding():
+            text = self._stream.read(limit + 1)
+        if len(text) > limit:
+            raise LimitError(f"{self.name}: is longer than the limit of {limit:,} characters. Split it.")
+        if not is_decoded(text):
+            raise self.misfit()
+        return text
+
+    def read_line(self, limit: int) -> str:
+        """The next line, cut at `limit`. Check it with `is_decoded`."""
+        with self._decoding():
+            return self._stream.readline(limit)
+
+    def misfit(self, place: str | None = None) -> InputError:
+        return InputError(f"{place or self.name}: is not {self.encoding}. Name its encoding with --encoding.")
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise self.misfit() from None
+
+
+def is_decoded(text: str) -> bool:
+    return text.isascii() or not _UNDECODED_BYTE.search(text)
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Bytes as text without a byte order mark. `name` is for the error message."""
-    with _text_stream(io.BytesIO(data), name, encoding) as stream:
-        return read_all(stream, name, len(data))
+    """Bytes as text. `name` is for the error message."""
+    return TextFile(io.BytesIO(data), name, encoding).read(len(data))
 
 
 def read_text(path: str | Path, encoding: str | None, limit: int) -> str:
-    with open_text(path, encoding) as stream:
-        return read_all(stream, name_of(path), limit)
-
-
-def read_all(stream: IO[str], name: str, limit: int) -> str:
-    """The rest of a stream, of which no more than `limit` characters are ever held."""
-    text = stream.read(limit + 1)
-    if len(text) > limit:
-        raise LimitError(f"{name}: longer than the limit of {limit:,} characters. Split it.")
-    return checked(text, name)
-
-
-def checked(text: str, place: str) -> str:
-    if _UNDECODED_BYTE.search(text):
-        raise InputError(
-            f"{place}: has bytes that do not fit the encoding. Name the right one with --encoding."
-        )
-    return text
+    with open_text(path, encoding) as file:
+        return file.read(limit)
 
 
 @contextmanager
-def open_text(path: str | Path, encoding: str | None) -> Iterator[IO[str]]:
-    """A file, or standard input for "-". Pass what it yields through `checked`."""
-    with ExitStack() as stack:
-        raw: IO[bytes] = (
-            sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(_open(Path(path)))
-        )
-        if path == STANDARD_INPUT or not raw.seekable():
-            # The encoding may only show late in a pipe, and a pipe cannot be read twice.
-            pipe, raw = raw, stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(pipe, raw)
-            raw.seek(0)
-        yield stack.enter_context(_text_stream(raw, name_of(path), encoding))
-
-
-def _open(path: Path) -> IO[bytes]:
+def open_text(path: str | Path, encoding: str | None) -> Iterator[TextFile]:
+    """A file, or standard input for "-"."""
+    is_piped = path == STANDARD_INPUT
     try:
-        return path.open("rb")
+        opened = nullcontext(sys.stdin.buffer) if is_piped else Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+    with opened as raw:
+        yield TextFile(raw, "stdin" if is_piped else str(path), encoding)
 
 
-@contextmanager
-def _text_stream(raw: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[str]]:
-    signature = raw.read(8)
-    for start, kind in _SIGNATURES.items():
-        if signature.startswith(start):
-            raise InputError(f"{name}: is {kind}, not text. Save it as plain text first.")
-    encoding = encoding or _encoding_of(_sample(raw), name)
-    raw.seek(0)
-    try:
-        # Bad bytes are kept as surrogates, so that they spoil their own line only.
-        stream = io.TextIOWrapper(raw, codecs.lookup(encoding).name, errors="surrogateescape", newline="")
-    except LookupError:
-        raise InputError(f"{encoding!r} is not the name of an encoding. Try one such as shift_jis.") from None
-    try:
-        head = stream.read(4096)
-        if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
-            raise _not_text(name)
-        stream.seek(0)
-        if head.startswith("\ufeff"):
-            stream.read(1)
-        yield stream
-    except UnicodeError:
-        raise InputError(f"{name}: is not {encoding}. Name its encoding with --encoding.") from None
+class _Replay(io.RawIOBase):
+    """Bytes that were read to look at, then the rest of their stream, which may be a pipe."""
+
+    def __init__(self, first: bytes, rest: IO[bytes]) -> None:
+        self._first, self._rest = io.BytesIO(first), rest
+        self._has_ended = len(first) < _SAMPLE_BYTES  # a terminal would wait for a second end of file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._first.read(len(buffer)) or (b"" if self._has_ended else self._rest.read(len(buffer)))
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def _sample(raw: IO[bytes]) -> bytes:
-    """The first block that is not plain ASCII, ending between two characters."""
-    raw.seek(0)
-    while (block := raw.read(_SAMPLE_BYTES)) and block.isascii():
-        pass
+def _sample(block: bytes, raw: IO[bytes]) -> bytes:
+    """The first block that is not plain ASCII (of a pipe: the first block), ending between two characters."""
+    if raw.seekable():
+        position = raw.tell()
+        while block.isascii() and b"\0" not in block and (following := raw.read(_SAMPLE_BYTES)):
+            block = following
+        raw.seek(position)
     if len(block) < _SAMPLE_BYTES:
         return block
-    # In every recognised encoding, a character starts at such a pair of bytes.
+    # In every encoding that is recognised, a character starts at such a pair of bytes.
     starts = (at for at in range(len(block) - 2, 0, -2) if block[at] < 0x30 and block[at + 1] < 0x80)
     return block[: next(starts, len(block))]
 

@@ -1,0 +1,119 @@
+"""Results out. Each writer yields text piece by piece; all but GraphML and HTML do so as documents arrive."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.formats.escaping import json_text, printable, spreadsheet_cell
+from elgraph.formats.nif import nif_chunks
+from elgraph.formats.table import format_table
+
+CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence")
+_SCORES = ("score", "prior", "context", "coherence")
+
+
+def to_json(document: LinkedDocument, *, candidates: bool | None = None) -> dict[str, Any]:
+    """`candidates` says whether links list theirs; by default they all do if any has one."""
+    if candidates is None:
+        candidates = any(link.candidates for link in document.links)
+    return {"id": document.id, "links": [_link_json(link, candidates) for link in document.links]}
+
+
+def _link_json(link: Link, candidates: bool) -> dict[str, Any]:
+    fields = {
+        "start": link.start,
+        "end": link.end,
+        "text": link.text,
+        "title": link.title,
+        "url": link.url,
+        "qid": link.qid,
+        "confidence": round(link.confidence, 4),
+    }
+    return {**fields, "candidates": list(map(_candidate_json, link.candidates))} if candidates else fields
+
+
+def _candidate_json(candidate: Candidate) -> dict[str, Any]:
+    scores = {
+        name: None if (score := getattr(candidate, name)) is None else round(score, 4) for name in _SCORES
+    }
+    return {"title": candidate.title, "url": candidate.url, "qid": candidate.qid, **scores}
+
+
+def json_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+    for document in documents:
+        yield json_text(to_json(document, candidates=top > 0)) + "\n"
+
+
+def table_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+    for number, document in enumerate(documents):
+        rows: list[list[object]] = [["Start", "End", "Mention", "Entity", "Confidence"]]
+        rows[0] += ["Prior", "Context", "Coherence"] if top else []
+        for link in document.links:
+            title = "NIL" if link.title is None else link.title
+            rows.append([link.start, link.end, link.text, title, f"{link.confidence:.2f}"])
+            rows[-1] += ["", "", ""] if top else []
+            for rank, candidate in enumerate(link.candidates[:top], 1):
+                scores = [getattr(candidate, name) for name in _SCORES]
+                shown = ["-" if score is None else f"{score:.2f}" for score in scores]
+                rows.append(["", "", "", f"  {rank}. {candidate.title}", *shown])
+        heading = ("\n" if number else "") + printable(str(document.id))
+        table = format_table(rows, right=(0, 1, 4, 5, 6, 7)) if document.links else "No links.\n"
+        yield f"{heading}\n{table}"
+
+
+def csv_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+    """A row for each link, with a pair of columns for each of its `top` candidates."""
+    rivals = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
+    yield _csv_text([[*CSV_COLUMNS, *rivals]])
+    for document in documents:
+        rows = []
+        for link in to_json(document, candidates=True)["links"]:
+            cells = [each[name] for each in link["candidates"][:top] for name in ("title", "score")]
+            cells += [None] * (len(rivals) - len(cells))
+            rows.append([document.id, *(link[name] for name in CSV_COLUMNS[1:]), *cells])
+        yield _csv_text(rows)
+
+
+def _csv_text(rows: list[list[Any]]) -> str:
+    text = io.StringIO()
+    safe = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    # Quoting all text also keeps "a;=1" in one cell where spreadsheets split at semicolons.
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
+    return text.getvalue()
+
+
+def graphml_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+    """One graph, in which documents share their entities."""
+    import networkx
+
+    from elgraph.formats.subgraph import to_networkx
+
+    def cleaned(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: printable(value) if isinstance(value, str) else value for name, value in values.items()}
+
+    whole: networkx.DiGraph[str] = networkx.DiGraph()
+    for graph in map(to_networkx, documents):
+        whole.add_nodes_from((printable(node), cleaned(values)) for node, values in graph.nodes(data=True))
+        whole.add_edges_from((printable(a), printable(b), values) for a, b, values in graph.edges(data=True))
+    file = io.BytesIO()
+    networkx.write_graphml(whole, file, named_key_ids=True)
+    yield file.getvalue().decode() + "\n"
+
+
+def html_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+    from elgraph.formats.html import render_page
+
+    yield render_page(documents)
+
+
+# Each takes the documents and the number of candidates that was asked for.
+WRITERS: dict[str, Callable[[Iterable[LinkedDocument], int], Iterator[str]]] = {
+    "table": table_chunks,
+    "json": json_chunks,
+    "csv": csv_chunks,
+    "nif": lambda documents, top: nif_chunks(documents),
+    "graphml": graphml_chunks,
+    "html": html_chunks,
+}
