@@ -39,13 +39,13 @@ _LANGUAGES = _words(
     xal xh xmf yi yo yue za zea zgh zh zh-classical zh-cn zh-min-nan zh-tw zh-yue zu"""
 )
 _LANGUAGES_WITHOUT_TRAIL = _words("ja ko th lo km my bo dz")
-_MEDIA_FILE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|webp|og[gav]|webm|wav|mp3|mid|flac|pdf|djvu)$", re.I)
+_MEDIA_FILE = re.compile(r"\.(?i:jpe?g|png|svg|gif|tiff?|webp|og[gav]|webm|wav|mp3|mid|flac|pdf|djvu)$")
 _NOT_IN_A_TITLE = re.compile(r"[\x00-\x1f<>\[\]{}|\ufffd]")
 
 # The usual names of the template that marks a disambiguation page, in lower case.
 DISAMBIGUATION_TEMPLATE = re.compile(
-    r"(?!italic)(?:[\w -]+ )?disambiguation(?: cleanup)?|dis?amb(?:ig)?|dab|(?:hn|geo|road|school|math|number)"
-    r"d(?:is|ab)|dis?ambig-[\w-]+|begriffsklärung|homonymie|desambigua\w+|disambigua|dp|ujednoznacznienie"
+    r"(?!italic)(?:[\w -]+ )?disambiguation(?: cleanup)?|disamb(?:ig)?(?:-[\w-]+)?|dab|mathdab"
+    r"|(?:hn|geo|road|school|number)dis|begriffsklärung|homonymie|desambigua\w+|disambigua|ujednoznacznienie"
     r"|förgrening|täsmennyssivu|rozcestník|неоднозначность|многозначность|aimai|曖昧さ回避|消歧[义義]|동음이의"
 )
 

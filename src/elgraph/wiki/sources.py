@@ -8,7 +8,7 @@ from pathlib import Path
 from elgraph.errors import InputError
 from elgraph.progress import Progress
 
-_WIKI_NAME = re.compile(r"[a-z][a-z_]*wiki")
+_WIKI_NAME = re.compile(r"([a-z][a-z_]*wiki)(?:-(\d{8}))?")
 _DUMP_FILE = re.compile(r"(?!\.).*\.xml(?:-p\d+p\d+)?(?:\.(?:bz2|gz|xz))?")
 _PAGE_PROPS_FILE = re.compile(r"(?!\.).*page_props\.sql(?:\.(?:bz2|gz|xz))?")
 # What lies beside the articles in a dump's folder, and what a shell's `*` therefore names too.
@@ -38,10 +38,10 @@ def find_sources(
             files.append(path)
         elif path.exists():
             raise InputError(f"{source} is not a regular file. Save the dump to a file first.")
-        elif _WIKI_NAME.fullmatch(source):
+        elif name := _WIKI_NAME.fullmatch(source):
             from elgraph.wiki.download import download_wiki
 
-            files += download_wiki(source, download_dir, mirror, progress)
+            files += download_wiki(name[1], name[2], download_dir, mirror, progress)
         else:
             raise InputError(f"{source} does not exist, and is not a wiki's name such as simplewiki.")
     dumps = [file for file in files if not _COMPANION_FILE.search(file.name)]
