@@ -12,7 +12,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.errors import InputError
 from elgraph.progress import Progress
 from elgraph.wiki import tables, tables_database
 from elgraph.wiki.names import SOURCES, name_key, short_names, without_qualifier
@@ -194,8 +193,8 @@ def test_long_redirect_chains_are_followed_and_loops_are_counted(tmp_path):
     assert summary.redirect_loops == 5
 
 
-def test_page_props_give_wikidata_ids_and_disambiguation_pages(tmp_path):
-    pages = [page("Mars", "Merkur", "Venus"), page("Merkur", "Mars"), page("Venus")]
+def test_page_props_give_wikidata_ids(tmp_path):
+    pages = [page("Mars", "Merkur", "Venus"), page("Merkur", "Mars", kind="disambiguation"), page("Venus")]
     props = {"page_id": [0, 1, 99], "qid": ["Q111", "Q48397", "Q1"], "disambiguation": [False, True, False]}
     summary, counted = count(tmp_path, pages, props=props, red_links=True)
     assert [(title, qid) for _, title, _, qid, *_ in counted["entities"]] == [
@@ -229,7 +228,11 @@ def test_chinese_links_resolve_across_scripts(tmp_path):
     [
         ([page("A", "B", "B", "Red"), page("B", "A")], False),
         ([page("A", "B", "Red", "Green", "Blue"), page("B")], True),
-        ([page("A", "B"), page("B"), *(page(f"R{n}", redirect=f"Gone {n}") for n in range(12))], True),
+        ([page("A", "B"), page("B"), *(page(f"R{n}", redirect=f"Gone {n}") for n in range(50))], True),
+        (
+            [page("A", "B", "Red", "Blue"), page("B"), *(page(f"R{n}", redirect="B") for n in range(50))],
+            False,
+        ),
         ([page("A")], False),
     ],
 )
@@ -244,8 +247,3 @@ def test_duplicates_and_names_too_long_for_an_index_are_counted(tmp_path):
     summary, counted = count(tmp_path / "it's [odd] key=value", pages)
     assert (summary.duplicate_pages, summary.long_names, summary.links) == (2, 1, 1)
     assert [key for key, _ in counted["names"]] == ["a", "b"]
-
-
-def test_a_dump_without_articles_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no articles"):
-        count(tmp_path, [page("A", redirect="B")])

@@ -21,7 +21,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from elgraph.errors import InputError
 from elgraph.progress import Progress
 from elgraph.wiki.tables_database import Database, open_database
 from elgraph.wiki.tables_names import write_names
@@ -69,8 +68,6 @@ def write_tables(
     shutil.rmtree(spill, ignore_errors=True)
     with open_database(spill, memory_limit) as database, progress.task("Counting", 5) as advance:
         duplicate_pages = read_pages(database, shards)
-        if not database.count("pages WHERE kind = 'article'"):
-            raise InputError("The dump holds no articles. Use a wiki's pages-articles dump.")
         advance(1)
         redirect_loops = resolve_titles(database, language, executor)
         excerpt, share_of_links_to_pages = is_excerpt(database)

@@ -9,9 +9,10 @@ import pyarrow as pa
 from elgraph.wiki.chinese import is_chinese, simplify
 from elgraph.wiki.tables_database import Database
 
-MIN_SHARE_OF_LINKS_TO_PAGES = 0.4
-MAX_SHARE_OF_BROKEN_REDIRECTS = 0.25
-MIN_REDIRECTS_TO_JUDGE = 10
+MIN_REDIRECTS_TO_JUDGE = 50
+MAX_SHARE_OF_BROKEN_REDIRECTS = 0.05
+# The least share of links to pages in a whole wiki, with and without sound redirects to vouch for it.
+MIN_SHARE_IF_VOUCHED_FOR, MIN_SHARE = 0.15, 0.5
 
 
 def read_pages(database: Database, shards: Path) -> int:
@@ -21,7 +22,7 @@ def read_pages(database: Database, shards: Path) -> int:
     props = (
         f"read_parquet({_literal(props_file)}, hive_partitioning = false)"
         if props_file.exists()
-        else "(SELECT 0 AS page_id, '' AS qid, false AS disambiguation LIMIT 0)"
+        else "(SELECT 0 AS page_id, '' AS qid LIMIT 0)"
     )
     database.run(f"""
         CREATE VIEW shards AS
@@ -30,10 +31,8 @@ def read_pages(database: Database, shards: Path) -> int:
 
         -- Of pages with one title, the first wins, but any page wins over a redirect.
         CREATE TABLE pages AS
-        SELECT position, title, redirect, qid,
-               CASE WHEN disambiguation AND kind = 'article' THEN 'disambiguation' ELSE kind END AS kind
-        FROM shards LEFT JOIN {props} USING (page_id)
-        QUALIFY row_number() OVER (PARTITION BY title ORDER BY shards.kind = 'redirect', position, qid) = 1;
+        SELECT position, title, kind, redirect, qid FROM shards LEFT JOIN {props} USING (page_id)
+        QUALIFY row_number() OVER (PARTITION BY title ORDER BY kind = 'redirect', position) = 1;
 
         CREATE VIEW articles AS FROM shards SEMI JOIN (FROM pages WHERE kind = 'article') USING (position);
 
@@ -56,7 +55,7 @@ def resolve_titles(database: Database, language: str, executor: Executor) -> int
         SELECT DISTINCT title FROM (
             SELECT title FROM anchors
             UNION ALL SELECT title FROM meanings
-            UNION ALL SELECT redirect FROM pages WHERE kind = 'redirect' AND redirect IS NOT NULL
+            UNION ALL SELECT redirect FROM pages WHERE kind = 'redirect'
         ) ANTI JOIN pages USING (title);
 
         CREATE TABLE hops AS SELECT title, redirect AS target FROM pages WHERE kind = 'redirect';
@@ -104,19 +103,18 @@ def _simplified(batch: pa.RecordBatch) -> pa.Table:
 def is_excerpt(database: Database) -> tuple[bool, float]:
     """Whether the dump is only a part of its wiki, and the share of its links that lead to a page.
 
-    A small wiki has many red links, but its editors mend broken redirects; so either sign is enough.
+    Most links of a small wiki are red, but its editors delete broken redirects, so those tell more.
     """
     (share,) = database.row("""
         SELECT coalesce(1 - sum(count * (missing.title IS NOT NULL)::INTEGER) / sum(count), 1)
         FROM anchors LEFT JOIN hops USING (title)
         LEFT JOIN missing ON missing.title = coalesce(target, anchors.title)
     """)
-    redirects = "hops SEMI JOIN pages USING (title)"
-    broken = database.count(f"{redirects} WHERE target IN (FROM missing)")
-    too_broken = broken >= max(
-        MIN_REDIRECTS_TO_JUDGE, MAX_SHARE_OF_BROKEN_REDIRECTS * database.count(redirects)
-    )
-    return share < MIN_SHARE_OF_LINKS_TO_PAGES or too_broken, share
+    redirects = database.count("hops SEMI JOIN pages USING (title)")
+    if redirects < MIN_REDIRECTS_TO_JUDGE:
+        return share < MIN_SHARE, share
+    broken = database.count("hops SEMI JOIN pages USING (title) WHERE target IN (FROM missing)")
+    return broken > MAX_SHARE_OF_BROKEN_REDIRECTS * redirects or share < MIN_SHARE_IF_VOUCHED_FOR, share
 
 
 def choose_entities(database: Database, red_links: bool) -> None:
