@@ -1,0 +1,170 @@
+"""Talking to a server: where it is, running Cypher on it, and saying clearly what went wrong."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+from elgraph.errors import DatabaseError, InputError
+
+if TYPE_CHECKING:
+    import neo4j
+
+T = TypeVar("T")
+# Runs one statement of a transaction with the given parameters, and returns its rows.
+Run = Callable[..., list[Any]]
+
+_SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
+_CONNECT_SECONDS = 5
+_RETRY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    """A Neo4j server. No password means no login, and no database means the server's default one."""
+
+    uri: str
+    username: str | None = "neo4j"
+    password: str | None = field(default=None, repr=False)
+    database: str | None = None
+
+    def __post_init__(self) -> None:
+        # These messages do not quote the address, in case a password was typed into it.
+        if "@" in self.uri:
+            raise InputError("Put the Neo4j login in NEO4J_USERNAME and NEO4J_PASSWORD, not in the address.")
+        try:
+            parts = urlsplit(self.uri)
+            is_valid = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
+            is_valid = is_valid and not (parts.path.strip("/") or parts.query or parts.fragment)
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            raise InputError("The Neo4j address must look like bolt://HOST:7687 or neo4j+s://HOST:7687.")
+
+    @classmethod
+    def from_environment(cls) -> "ServerSettings | None":
+        """The server that NEO4J_URI names, or None for our own."""
+        if not (uri := os.environ.get("NEO4J_URI")):
+            return None
+        return cls(uri, *(os.environ.get(f"NEO4J_{n}") or None for n in ("USERNAME", "PASSWORD", "DATABASE")))
+
+
+class Connection:
+    """A thread-safe pool of connections. `locate` says where a server that went away is now, if it can."""
+
+    def __init__(
+        self,
+        server: ServerSettings,
+        parameters: dict[str, Any],
+        locate: Callable[[], ServerSettings | None] = lambda: None,
+    ) -> None:
+        self.server = server
+        self._parameters = parameters
+        self._locate = locate
+        self._lock = threading.Lock()
+        self._drivers = [_open_driver(server)]
+        self._is_closed = False
+
+    def read(self, cypher: str, **parameters: Any) -> list[Any]:
+        """The rows of a statement that is safe to repeat, in one round trip."""
+        try:
+            return self.run(cypher, **parameters)
+        except _Lost:
+            # The pool may have held a connection to a server that has restarted since.
+            return self.run(cypher, **parameters)
+
+    def run(self, cypher: str, **parameters: Any) -> list[Any]:
+        """Run a statement once, in a transaction of its own."""
+        with self._session() as session:
+            return list(session.run(cypher, self._parameters | parameters))
+
+    def write(self, work: Callable[[Run], T]) -> T:
+        """Do all of `work` or none of it. The driver calls it again after a deadlock or a lost connection."""
+
+        def attempt(transaction: "neo4j.ManagedTransaction") -> T:
+            return work(lambda cypher, **values: list(transaction.run(cypher, self._parameters | values)))
+
+        self.read("RETURN 1")  # fails at once if the server is down, and follows it if it has moved
+        with self._session() as session:
+            return session.execute_write(attempt)
+
+    def close(self) -> None:
+        self._is_closed = True
+        for driver in self._drivers:
+            driver.close()
+
+    @contextmanager
+    def _session(self) -> Iterator["neo4j.Session"]:
+        from neo4j import exceptions
+
+        if self._is_closed:
+            raise DatabaseError("This connection to Neo4j has been closed.")
+        with self._lock:
+            server, driver = self.server, self._drivers[-1]
+        try:
+            # Sessions go to the writer even to read, so that on a cluster they see their own changes.
+            with driver.session(database=server.database, fetch_size=-1) as session:
+                yield session
+        except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
+            explained = _explain(error, server)
+            # Another server on our old port refuses our password.
+            if isinstance(explained, _Lost | _Refused) and self._has_moved(server):
+                explained = _Lost(str(explained))
+            raise explained from None
+        except UnicodeEncodeError:
+            raise InputError("Neo4j cannot store text that holds half a surrogate pair.") from None
+
+    def _has_moved(self, old: ServerSettings) -> bool:
+        found = self._locate()
+        with self._lock:
+            if found and found != self.server:
+                # The old driver stays open, since other threads may be inside it.
+                self._drivers.append(_open_driver(found))
+                self.server = found
+            return self.server != old
+
+
+class _Lost(DatabaseError):
+    """The server did not answer."""
+
+
+class _Refused(DatabaseError):
+    """The server did not accept the login."""
+
+
+def _open_driver(server: ServerSettings) -> "neo4j.Driver":
+    import neo4j
+
+    return neo4j.GraphDatabase.driver(
+        server.uri,
+        auth=None if server.password is None else (server.username or "neo4j", server.password),
+        connection_timeout=_CONNECT_SECONDS,
+        connection_acquisition_timeout=3 * _CONNECT_SECONDS,
+        max_transaction_retry_time=_RETRY_SECONDS,
+        notifications_min_severity="OFF",
+        telemetry_disabled=True,
+    )
+
+
+def _explain(error: Exception, server: ServerSettings) -> DatabaseError:
+    from neo4j.exceptions import Neo4jError
+
+    where = f"Neo4j at {server.uri}"
+    if not isinstance(error, Neo4jError):
+        reason = str(error).strip().splitlines()[-1:] or [type(error).__name__]
+        return _Lost(f"Cannot reach {where}. Check that it is running there. The driver says: {reason[0]}")
+    kind = (error.code or "").rpartition(".")[2]
+    if kind == "Unauthorized" and server.password is None:
+        return _Refused(f"{where} needs a password. Set NEO4J_PASSWORD.")
+    if kind == "Unauthorized":
+        return _Refused(f"{where} refused the username or password. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
+    if kind == "AuthenticationRateLimit":
+        return _Refused(f"{where} has locked the user out for a few seconds after too many wrong passwords.")
+    if kind == "CredentialsExpired":
+        return _Refused(f"{where} wants the password changed first. Do that in Neo4j Browser.")
+    if kind == "DatabaseNotFound":
+        return DatabaseError(f"{where} has no database named {server.database!r}. Check NEO4J_DATABASE.")
+    return DatabaseError(f"{where} failed: {(error.message or kind).splitlines()[0]}")

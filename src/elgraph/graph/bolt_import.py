@@ -1,0 +1,82 @@
+"""Loading and deleting a build over Bolt, in small transactions, on a server that others may be using."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from elgraph.graph import rows
+from elgraph.graph.bolt import Connection
+from elgraph.graph.schema import OUR_RELATIONSHIPS, OURS, PRIVATE_LABELS, RELEASE_NODE
+from elgraph.progress import Progress
+
+_BATCH = 10_000
+_ENTITY_BATCH = 2_000  # An entity's row is up to 33 kB.
+_TABLES = ("entities", "refers_to", "redirects", "links", "facts")
+
+# Batches go as a list for each column, which is much less to send than a map for each row.
+_ENTITIES = f"""
+UNWIND range(0, size($id) - 1) AS i
+CREATE (:Entity:ElgraphEntity {{
+  id: $id[i], title: $title[i], description: $description[i], qid: $qid[i], has_page: $has_page[i],
+  inlink_count: $inlink_count[i], inlinks: $inlinks[i], {OURS}}})
+"""
+_NAMES = f"""
+UNWIND range(0, size($key) - 1) AS i
+CREATE (:Name:ElgraphName {{key: $key[i], count: $count[i], candidates: $candidates[i], {OURS}}})
+"""
+_REFERS_TO = f"""
+UNWIND range(0, size($key) - 1) AS i
+MATCH (n:ElgraphName {{key: $key[i], {OURS}}})
+MATCH (e:ElgraphEntity {{id: $entity[i], {OURS}}})
+CREATE (n)-[:REFERS_TO {{count: $count[i], via: $via[i]}}]->(e)
+"""
+_REDIRECTS = f"""
+UNWIND range(0, size($title) - 1) AS i
+MATCH (e:ElgraphEntity {{id: $entity[i], {OURS}}})
+CREATE (:Redirect:ElgraphRedirect {{title: $title[i], {OURS}}})-[:REDIRECTS_TO]->(e)
+"""
+_PAIRS = f"""
+UNWIND range(0, size($source) - 1) AS i
+MATCH (source:ElgraphEntity {{id: $source[i], {OURS}}})
+MATCH (target:ElgraphEntity {{id: $target[i], {OURS}}})
+"""
+_LINKS = f"{_PAIRS} CREATE (source)-[:LINKS_TO]->(target)"
+_FACTS = f"{_PAIRS} CREATE (source)-[:FACT {{relation: $relation[i]}}]->(target)"
+
+
+def send_tables(connection: Connection, tables: Path, progress: Progress) -> None:
+    total = sum(rows.row_count(tables, name) for name in _TABLES)
+    with progress.task(f"Loading the graph into {connection.server.uri}", total) as advance:
+        for cypher, batch in _statements(tables):
+            _send(connection, cypher, batch.to_pydict())
+            advance(0 if cypher is _NAMES else len(batch))
+
+
+def delete_build(connection: Connection) -> None:
+    """Delete this build's nodes and no others. If it is cut short, the next call does the rest."""
+    connection.run(f"MATCH (n:ElgraphBuild {{{OURS}}}) {RELEASE_NODE}")
+    in_batches = f"IN TRANSACTIONS OF {_BATCH} ROWS"
+    # Relationships go first and one by one, since a hub's do not fit in one transaction.
+    for label in PRIVATE_LABELS:
+        connection.run(
+            f"MATCH (n:{label} {{{OURS}}}) {OUR_RELATIONSHIPS} CALL (r) {{ DELETE r }} {in_batches}"
+        )
+    for label in PRIVATE_LABELS:
+        connection.run(f"MATCH (n:{label} {{{OURS}}}) CALL (n) {{ {RELEASE_NODE} }} {in_batches}")
+
+
+def _send(connection: Connection, cypher: str, columns: dict[str, list[Any]]) -> None:
+    connection.write(lambda run: run(cypher, **columns))
+
+
+def _statements(tables: Path) -> Iterator[tuple[str, pa.Table]]:
+    for batch in rows.batches(tables, "entities", _ENTITY_BATCH):
+        yield _ENTITIES, batch
+    for nodes, refers in rows.names(tables, _BATCH):
+        yield _NAMES, nodes
+        yield _REFERS_TO, refers.drop_columns("name").append_column("key", nodes["key"].take(refers["name"]))
+    for name, cypher in (("redirects", _REDIRECTS), ("links", _LINKS), ("facts", _FACTS)):
+        for batch in rows.batches(tables, name, _BATCH):
+            yield cypher, batch

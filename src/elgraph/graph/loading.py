@@ -1,0 +1,56 @@
+"""Putting a build's tables into Neo4j, and taking them out again."""
+
+from contextlib import closing
+
+from elgraph.errors import DatabaseError
+from elgraph.graph import jars, rows, schema
+from elgraph.graph.bolt import Connection, ServerSettings
+from elgraph.graph.bolt_import import delete_build, send_tables
+from elgraph.graph.bulk_import import import_tables
+from elgraph.graph.connection import connect
+from elgraph.graph.local_server import LocalServer
+from elgraph.home import Build, Home, write_atomically
+from elgraph.progress import Progress
+
+# The first release with the `CALL (x) { ... }` that Cypher 5 and Cypher 25 share.
+_OLDEST_SERVER = (5, 23)
+
+
+def check_server(server: ServerSettings | None, progress: Progress) -> None:
+    """Fail now, not after hours of parsing, if Neo4j cannot be fetched, reached or logged in to."""
+    if server is None:
+        jars.class_path(jars.LOCK_FILE, progress)
+        return
+    with closing(Connection(server, {})) as connection:
+        kernel = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]"
+        version = connection.read(kernel)[0][0]
+    # Neo4j's hosted service gives versions such as "5.27-aura".
+    if tuple(map(int, version.replace("-", ".").split(".")[:2])) < _OLDEST_SERVER:
+        raise DatabaseError(f"Neo4j at {server.uri} is version {version}. elgraph needs 5.26 or later.")
+
+
+def load_graph(home: Home, build: Build, server: ServerSettings | None, progress: Progress) -> None:
+    """Load the build's tables until they are indexed and answering. Safe to repeat after any interruption."""
+    check_server(server, progress)
+    if server is None and not (imported := build.store / "data/imported").exists():
+        with progress.task("Importing the graph"):
+            import_tables(LocalServer(home, build, progress), build)
+        write_atomically(imported, build.id)
+    with closing(connect(home, build, server, progress)) as connection:
+        if connection.read(f"{schema.STAMP} RETURN true"):
+            return
+        with progress.task("Indexing the graph"):
+            schema.create_indexes(connection)
+        if server is not None:
+            delete_build(connection)  # what an interrupted load has left
+            send_tables(connection, build.tables, progress)
+        articles, entities = rows.article_count(build.tables), rows.row_count(build.tables, "entities")
+        schema.write_stamp(connection, build, articles=articles, entities=entities)
+
+
+def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
+    """Stop this build's own server, so that its folder can go, and delete its nodes from the user's."""
+    LocalServer(home, build).stop()
+    if server is not None:
+        with closing(connect(home, build, server)) as connection:
+            delete_build(connection)

@@ -1,0 +1,172 @@
+"""Our own Neo4j Community server. Each build has one, which runs until it is stopped."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.graph import jars, java
+from elgraph.graph import server_config as config
+from elgraph.graph.server_config import DATABASE, HOST, MEGABYTE, USERNAME, Ports
+from elgraph.home import Build, Home
+from elgraph.progress import Progress
+
+# Recovery after a crash counts as starting.
+_START_SECONDS = 600
+_PORT_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class ServerStatus:
+    """A running server, and how to log in to it."""
+
+    pid: int
+    uri: str
+    browser_url: str
+    username: str
+    password: str = field(repr=False)
+    password_file: Path
+
+
+class LocalServer:
+    lock_file = jars.LOCK_FILE
+    main_class = "org.neo4j.server.Neo4jCommunity"
+
+    def __init__(self, home: Home, build: Build, progress: Progress | None = None) -> None:
+        self.home = home
+        self.store = build.store.resolve()
+        self._progress = progress or Progress(enabled=False)
+
+    def status(self) -> ServerStatus | None:
+        """None unless the server is running and has finished starting."""
+        process = java.find(self.store, "server")
+        if process is None or not self._has_started():
+            return None
+        ports = config.configured_ports(self.store)
+        try:
+            password = config.read_password(self.store)
+        except FileNotFoundError:
+            return None
+        return ServerStatus(
+            pid=process.pid,
+            uri=f"bolt://{HOST}:{ports.bolt}",
+            browser_url=f"http://{HOST}:{ports.http}/browser/",
+            username=USERNAME,
+            password=password,
+            password_file=self.store / "password",
+        )
+
+    def start(self) -> ServerStatus:
+        """Start the server unless it runs, and wait until it answers. It outlives this process."""
+        if status := self.status():
+            return status
+        if not (self.store / "data").is_dir():
+            raise KnowledgeBaseError(
+                f"There is no Neo4j store in {self.store}. If this knowledge base is on a server of your own, "
+                "set NEO4J_URI. Else build it again with `elgraph ingest SOURCE`."
+            )
+        with self._locked():
+            # A command that was killed while it waited has left its server starting.
+            if process := java.find(self.store, "server"):
+                self._wait(process)
+            return self.status() or self._launch()
+
+    def stop(self) -> bool:
+        """Stop the server, or an import that a killed command left behind. Returns whether one ran."""
+        if not self.store.is_dir():
+            return False
+        with self._locked():
+            return java.stop_all(self.store)
+
+    def clear(self) -> None:
+        """Stop the server and leave an empty store that only this user can open."""
+        self.store.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._locked():
+            java.stop_all(self.store)
+            shutil.rmtree(self.store / "data", ignore_errors=True)
+            (self.store / "password").unlink(missing_ok=True)
+            (self.store / "data").mkdir()
+            config.write_settings(self.store, self.settings(Ports(0, 0)))
+
+    def bulk_import(self, inputs: Sequence[str]) -> None:
+        """Fill a cleared store. `inputs` are the importer's --nodes and --relationships options."""
+        memory = config.machine_memory()
+        arguments = [
+            f"-Xmx{min(max(memory // 16, 768 * MEGABYTE), 2048 * MEGABYTE) // MEGABYTE}m",
+            "-XX:+UseParallelGC",
+            *("org.neo4j.cli.AdminTool", "database", "import", "full"),
+            "--input-type=parquet",
+            "--id-type=integer",
+            "--bad-tolerance=0",
+            f"--max-off-heap-memory={memory // 4}",
+            *inputs,
+            *("--", DATABASE),
+        ]
+        with self._locked():
+            class_path = jars.class_path(self.lock_file, self._progress)
+            try:
+                failed = java.launch(self.store, "import", class_path, arguments).wait()
+            finally:
+                java.stop_all(self.store)
+        if failed:
+            raise DatabaseError(f"Neo4j's import failed: {java.describe_failure(self.store, 'import')}")
+
+    def settings(self, ports: Ports) -> dict[str, str]:
+        return config.server_settings(ports, config.page_cache_size(self.store))
+
+    def _launch(self) -> ServerStatus:
+        class_path = jars.class_path(self.lock_file, self._progress)
+        java.stop_all(self.store)  # one that was started before the folder moved
+        config.ensure_password(self.store)
+        arguments = [
+            "-Xms256m",
+            f"-Xmx{config.heap_size(self.store) // MEGABYTE}m",
+            "-XX:+UseSerialGC",
+            self.main_class,
+            f"--home-dir={self.store}",
+            f"--config-dir={self.store / 'conf'}",
+            "--console-mode",
+        ]
+        ports = config.configured_ports(self.store)
+        for _ in range(_PORT_ATTEMPTS):
+            config.write_settings(self.store, self.settings(config.free_ports(ports)))
+            with self._progress.task("Starting Neo4j"):
+                self._wait(psutil.Process(java.launch(self.store, "server", class_path, arguments).pid))
+            if status := self.status():
+                return status
+            # Java takes seconds to open the ports that we found free.
+            if "already in use" not in java.read_log(self.store, "server"):
+                break
+            ports = Ports(0, 0)
+        raise DatabaseError(f"Neo4j did not start: {java.describe_failure(self.store, 'server')}")
+
+    def _wait(self, process: psutil.Process) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while java.is_alive(process) and not self._has_started():
+            if time.monotonic() > deadline:
+                raise DatabaseError(
+                    f"Neo4j is still starting after {_START_SECONDS} s. "
+                    f"See {java.log_file(self.store, 'server')}, or end it with `elgraph db stop`."
+                )
+            time.sleep(0.05)
+
+    def _has_started(self) -> bool:
+        try:
+            log = java.read_log(self.store, "server")
+        except FileNotFoundError:
+            return False
+        return " Started." in log and "shutdown initiated" not in log
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with FileLock(self.store / "control.lock"):
+                yield
+        except OSError as error:
+            raise DatabaseError(f"Cannot run Neo4j in {self.store}: {error}.") from None

@@ -1,0 +1,38 @@
+import numpy as np
+
+from elgraph.graph.queries import NameRow
+
+
+def test_names_are_the_rows_of_the_table_best_first(tiny_graph, tiny_wiki):
+    planet, element, thermometer = map(tiny_wiki.id, ["Mercury (planet)", "Mercury (element)", "Thermometer"])
+    via = ["anchor,disambiguation,base", "anchor,base", "acronym"]
+    assert tiny_graph.names(["mercury", "sun", "unknown", "", "x" * 20_000, "sun"], 30) == {
+        "mercury": NameRow(12, [planet, element, thermometer], [7, 5, 0], [0, 4, 0], [1, 0, 0], via),
+        "sun": NameRow(2_000_000, [tiny_wiki.id("Sun")], [2_000_000], [300], [2], ["title,anchor"]),
+    }
+    assert tiny_graph.names(["mercury"], 1) == {"mercury": NameRow(12, [planet], [7], [0], [1], via[:1])}
+
+
+def test_entities_come_back_exactly(tiny_graph, tiny_wiki):
+    found = tiny_graph.entities(np.arange(-1, 50))
+    expected = [tiny_wiki.entity(title) for title in tiny_wiki.titles]
+    assert found == {row[0]: (*row[:4], None, *row[4:]) for row in expected}
+    assert {type(entity.inlinks) for entity in found.values()} == {bytes}
+    assert (tiny_graph.article_count, tiny_graph.entity_count) == (9, 10)
+
+
+def test_titles_and_redirects_resolve(tiny_graph, tiny_wiki):
+    expected = {title: tiny_wiki.id(title) for title in tiny_wiki.titles} | {"Sol": tiny_wiki.id("Sun")}
+    assert tiny_graph.resolve([*expected, "Pluto"]) == expected
+
+
+def test_nothing_asked_gives_nothing(tiny_graph):
+    assert tiny_graph.names([], 30) == tiny_graph.entities([]) == tiny_graph.resolve([]) == {}
+
+
+def test_edges_are_the_links_and_facts_in_a_fixed_order(tiny_graph, tiny_wiki):
+    batches = tiny_graph.edges()
+    edges = [
+        (kind, *pair) for kind, sources, targets in batches for pair in zip(sources, targets, strict=True)
+    ]
+    assert edges == tiny_wiki.edges()

@@ -1,0 +1,197 @@
+"""Real Neo4j servers for tests, and small tables to load into them."""
+
+import math
+import secrets
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from elgraph.graph.bolt import Connection
+from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.loading import load_graph
+from elgraph.graph.local_server import LocalServer
+from elgraph.home import Build, Home
+from elgraph.progress import Progress
+from elgraph.wiki.names import name_key
+
+
+class Neo4j526(LocalServer):
+    """The long-term support release, standing where a user's server would."""
+
+    lock_file = Path(__file__).parent / "graph/neo4j-5.26.lock"
+    main_class = "org.neo4j.server.CommunityEntryPoint"
+
+    def settings(self, ports):
+        unknown = ("fleet", "x_forward", "shutdown")
+        return {k: v for k, v in super().settings(ports).items() if not any(word in k for word in unknown)}
+
+
+class TinyWiki:
+    """A few pages as plain Python values: the source of a build's tables, and the oracle for its graph."""
+
+    def __init__(self):
+        self.links = {
+            "Mercury (planet)": ["Sun", "Venus", "NASA"],
+            "Mercury (element)": ["Metal"],
+            "Venus": ["Sun", "Mercury (planet)", "NASA"],
+            "Sun": ["Venus", "Mercury (planet)"],
+            "NASA": ["Venus", "Mercury (planet)", "Sun"],
+            "Metal": ["Mercury (element)", "Sun"],
+            "Thermometer": ["Mercury (element)", "Metal", "Venus"],
+            "Kiev": ["São Paulo"],
+            "O'Neil \"`}) DETACH DELETE n //\\ <b>😀": ["Kiev"],
+        }
+        self.redirects = {"Quicksilver": "Mercury (element)", "Sol": "Sun"}
+        self.facts = [
+            ("Venus", "orbits", "Sun"),
+            ("Mercury (planet)", "orbits", "Sun"),
+            ("Metal", "see", "Sun"),
+        ]
+        # name, title, count, lower, upper, via; best first
+        self.names = [
+            ("Mercury", "Mercury (planet)", 7, 0, 1, "anchor,disambiguation,base"),
+            ("Mercury", "Mercury (element)", 5, 4, 0, "anchor,base"),
+            ("Mercury", "Thermometer", 0, 0, 0, "acronym"),
+            ("Quicksilver", "Mercury (element)", 0, 0, 0, "redirect"),
+            ("Sun", "Sun", 2_000_000, 300, 2, "title,anchor"),
+            ("Venus", "Venus", 4, 0, 0, "title,anchor"),
+        ]
+
+    @property
+    def titles(self):
+        """In the order of their ids."""
+        return sorted({*self.links, *(title for targets in self.links.values() for title in targets)})
+
+    def id(self, title):
+        return self.titles.index(title)
+
+    def inlinks(self, title):
+        return {source for source, targets in self.links.items() if title in targets}
+
+    def packed_inlinks(self, title):
+        return np.array(sorted(self.id(s) * 2654435761 % 2**32 for s in self.inlinks(title)), "<u4").tobytes()
+
+    def milne_witten(self, first, second):
+        x, y = self.inlinks(first), self.inlinks(second)
+        if not x & y:
+            return 0.0
+        distance = math.log(max(len(x), len(y)) / len(x & y)) / math.log(
+            len(self.links) / min(len(x), len(y))
+        )
+        return min(1.0, max(0.0, 1 - distance))
+
+    def rename(self, old, new, *, leave_redirect):
+        def renamed(value):
+            if isinstance(value, dict):
+                return {renamed(key): renamed(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return type(value)(map(renamed, value))
+            return new if value == old else value
+
+        vars(self).update(renamed(vars(self)))
+        if leave_redirect:
+            self.redirects[old] = new
+
+    def build(self, home, *, on_own_server):
+        build_id = secrets.token_hex(6)
+        folder = home.builds / build_id
+        build = Build(build_id, folder, "enwiki", "en", "https://en.wikipedia.org/wiki/", None, on_own_server)
+        build.tables.mkdir(parents=True)
+
+        def write(name, columns, rows):
+            types = {"i": pa.int32(), "s": pa.string(), "b": pa.bool_(), "x": pa.binary()}
+            schema = pa.schema([(column[:-2], types[column[-1]]) for column in columns.split()])
+            table = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
+            pq.write_table(table, build.tables / f"{name}.parquet")
+
+        write(
+            "entities",
+            "id:i title:s description:s qid:s has_page:b inlink_count:i inlinks:x",
+            [self.entity(title) for title in self.titles],
+        )
+        by_key = defaultdict(list)
+        for name, title, *rest in self.names:
+            by_key[name_key(name, "en")].append((self.id(title), *rest))
+        write(
+            "refers_to",
+            "key:s entity:i count:i lower:i upper:i via:s rank:i",
+            [(key, *row, rank) for key in sorted(by_key) for rank, row in enumerate(by_key[key])],
+        )
+        write("redirects", "title:s entity:i", [(name, self.id(to)) for name, to in self.redirects.items()])
+        write("links", "source:i target:i", [(s, t) for r, s, t in self.edges() if r == "LINKS_TO"])
+        facts = [(s, r, t) for r, s, t in self.edges() if r != "LINKS_TO"]
+        write("facts", "source:i relation:s target:i", facts)
+        return build
+
+    def entity(self, title):
+        has_page = title in self.links
+        description, qid = (f"About\n{title}.", f"Q{self.id(title)}") if has_page else ("", None)
+        count = len(self.inlinks(title))
+        return self.id(title), title, description, qid, has_page, count, self.packed_inlinks(title)
+
+    def edges(self):
+        links = [("LINKS_TO", source, target) for source in self.links for target in self.links[source]]
+        facts = [(relation, source, target) for source, relation, target in self.facts]
+        return sorted(
+            (relation, self.id(source), self.id(target)) for relation, source, target in links + facts
+        )
+
+    def load(self, home, server):
+        build = self.build(home, on_own_server=server is None)
+        load_graph(home, build, server, Progress(enabled=False))
+        return open_graph(home, build, server)
+
+
+@pytest.fixture
+def tiny_wiki():
+    return TinyWiki()
+
+
+@pytest.fixture(scope="session")
+def user_server(tmp_path_factory):
+    """The settings of a Neo4j 5.26 that all tests share. Each home's nodes are its own, so none need clean up."""
+    home = Home.at(tmp_path_factory.mktemp("user-server"))
+    server = Neo4j526(home, Build("user", home.path))
+    server.clear()
+    try:
+        status = server.start()
+        yield ServerSettings(status.uri, status.username, status.password, "neo4j")
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def user_cypher(user_server):
+    """Runs a statement on the user's server, as another program would."""
+    with closing(Connection(user_server, {})) as connection:
+        yield connection.run
+
+
+@pytest.fixture(scope="session")
+def tiny_own_graph(tmp_path_factory):
+    """TinyWiki on our own server, in a folder whose name is awkward for Java and for the importer."""
+    home = Home.at(tmp_path_factory.mktemp("own-server") / "Zoë's home (1), #2 [a]")
+    build = TinyWiki().build(home, on_own_server=True)
+    try:
+        load_graph(home, build, None, Progress(enabled=False))
+        with open_graph(home, build, None) as graph:
+            yield graph
+    finally:
+        LocalServer(home, build).stop()
+
+
+@pytest.fixture(scope="session")
+def tiny_user_graph(tmp_path_factory, user_server):
+    with TinyWiki().load(Home.at(tmp_path_factory.mktemp("home")), user_server) as graph:
+        yield graph
+
+
+@pytest.fixture(params=["own", "user"])
+def tiny_graph(request):
+    """TinyWiki on each kind of server."""
+    return request.getfixturevalue(f"tiny_{request.param}_graph")
