@@ -1,0 +1,94 @@
+"""The record, in each build's folder, of what it is made from and which of its stages are finished."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from elgraph.home import FORMAT_VERSION, Build, Home, sync, write_atomically
+
+CHECKPOINT_FILE = "elgraph-build.json"
+MODELS_PREFIX = "elgraph-models-"
+
+
+@dataclass
+class Training:
+    """An unfinished training. `plan` is all that decides its result."""
+
+    plan: dict[str, Any]
+    folder: str = field(default_factory=lambda: MODELS_PREFIX + secrets.token_hex(4))
+    done: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Checkpoint:
+    """`plan` is all that decides the graph. `done` holds what each finished stage reported."""
+
+    path: Path
+    plan: dict[str, Any]
+    replaces: str | None = None
+    state: Literal["building", "finished", "discarded"] = "building"
+    done: dict[str, dict[str, Any]] = field(default_factory=dict)
+    training: Training | None = None
+
+    @classmethod
+    def start(cls, home: Home, plan: dict[str, Any]) -> "Checkpoint":
+        path = home.builds / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        path.mkdir(parents=True)
+        checkpoint = cls(path, plan)
+        checkpoint.save()
+        sync(home.builds)
+        return checkpoint
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    def build(self, models: Path | None = None) -> Build:
+        dump = self.done.get("shards", {})
+        return Build(
+            self.id,
+            self.path,
+            wiki=dump.get("wiki", ""),
+            language=dump.get("language", ""),
+            base_url=dump.get("base_url", ""),
+            models=models,
+            on_own_server=self.plan["server"] is None,
+            summary={
+                "sources": [Path(file).name for file, *_ in self.plan["files"]],
+                "skipped": dump.get("skipped", 0),
+                **self.done.get("tables", {}),
+            },
+        )
+
+    def finish(self, stage: str, report: dict[str, Any]) -> None:
+        self.done[stage] = report
+        self.save()
+
+    def save(self) -> None:
+        fields = {name: value for name, value in asdict(self).items() if name != "path"}
+        write_atomically(
+            self.path / CHECKPOINT_FILE, json.dumps({"format": FORMAT_VERSION, **fields}, indent=1)
+        )
+
+
+def read_checkpoints(home: Home) -> dict[str, Checkpoint]:
+    """This home's builds by id. A folder without our record, or in another format, is not ours to touch."""
+    checkpoints = {}
+    for file in sorted(home.builds.glob(f"*/{CHECKPOINT_FILE}")):
+        try:
+            record = json.loads(file.read_bytes())
+            if record.pop("format") == FORMAT_VERSION:
+                record["training"] = record["training"] and Training(**record["training"])
+                checkpoints[file.parent.name] = Checkpoint(file.parent, **record)
+        except (ValueError, KeyError, TypeError):
+            continue
+    return checkpoints
+
+
+def sync_folder(folder: Path) -> None:
+    """A stage's files must be on the disk before the checkpoint says that they are."""
+    for path in [*folder.rglob("*"), folder]:
+        sync(path)

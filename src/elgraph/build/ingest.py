@@ -1,0 +1,177 @@
+"""The two long commands. Each runs in stages, resumes where it stopped, and goes live in one step."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
+from elgraph.build.disk import bytes_for_graph, explain_failure, require_free_space
+from elgraph.build.models import train_models
+from elgraph.build.switching import clean_up, go_live, live_or_none, server_of, stop_server
+from elgraph.errors import KnowledgeBaseError
+from elgraph.executor import open_executor
+from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.loading import check_server, load_graph
+from elgraph.home import Build, Home, cache_folder
+from elgraph.linker.settings import TrainingSettings
+from elgraph.progress import Progress
+from elgraph.wiki.shards import write_shards
+from elgraph.wiki.sources import Sources, find_sources
+from elgraph.wiki.tables import write_tables
+
+if TYPE_CHECKING:
+    from elgraph.formats.gold import GoldDocument
+
+
+def ingest(
+    home: Home,
+    sources: Sequence[str],
+    *,
+    server: ServerSettings | None,
+    train: bool = True,
+    settings: TrainingSettings | None = None,
+    red_links: bool | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    mirror: str | None = None,
+    progress: Progress,
+) -> Build:
+    """Build a knowledge base from a dump, and make it the live one.
+
+    `red_links` says whether a link target without a page is an entity; None decides from the dump.
+    Without `train`, a trained knowledge base stays live, and the new build waits for `train()`.
+    """
+    with _building(home):
+        previous = live_or_none(home)
+        if previous:
+            server_of(previous, server)
+        if server:
+            check_server(server, progress)
+        found = find_sources(sources, cache_folder() / "dumps", mirror=mirror, progress=progress)
+        checkpoint = _resume_or_start(home, _plan(found, server, red_links), server, progress)
+        if "graph" not in checkpoint.done:
+            require_free_space(checkpoint.path, bytes_for_graph(found.dumps))
+        if "tables" not in checkpoint.done:
+            _count(checkpoint, found, workers, scheduler, progress)
+        _load(home, checkpoint, server, progress)
+        if train:
+            return _train_and_go_live(home, checkpoint, server, settings, None, progress)
+        if previous and previous.models:
+            progress.note("The trained knowledge base stays live. Run `elgraph train` to switch to this one.")
+        else:
+            go_live(home, checkpoint, checkpoint.build(), server, progress)
+        return checkpoint.build()
+
+
+def train(
+    home: Home,
+    *,
+    server: ServerSettings | None,
+    settings: TrainingSettings | None = None,
+    tune: "list[GoldDocument] | None" = None,
+    progress: Progress,
+) -> Build:
+    """Train the build that waits for it, else the live one. `tune` adapts the live models to labels."""
+    with _building(home):
+        waiting = waiting_build(home) if tune is None else None
+        build = waiting or home.live()
+        checkpoint = read_checkpoints(home).get(build.id)
+        if checkpoint is None or not build.shards.is_dir() or not build.tables.is_dir():
+            raise KnowledgeBaseError(f"Files are missing from {build.path}. Run `elgraph ingest SOURCE`.")
+        clean_up(home, server, progress, keep=unfinished.id if (unfinished := _unfinished(home)) else None)
+        if waiting:
+            _load(home, checkpoint, server_of(build, server), progress)
+        return _train_and_go_live(home, checkpoint, server, settings, tune, progress)
+
+
+def waiting_build(home: Home) -> Build | None:
+    """A build whose graph is loaded and that goes live once it is trained."""
+    checkpoint, live = _unfinished(home), live_or_none(home)
+    if checkpoint and "graph" in checkpoint.done and not (live and live.id == checkpoint.id):
+        return checkpoint.build()
+    return None
+
+
+def _unfinished(home: Home) -> Checkpoint | None:
+    building = [
+        checkpoint for checkpoint in read_checkpoints(home).values() if checkpoint.state == "building"
+    ]
+    return building[0] if building else None
+
+
+@contextmanager
+def _building(home: Home) -> Iterator[None]:
+    """Be the home's only writer, and leave no server running but the live one."""
+    with home.write_lock(), explain_failure(home.path):
+        try:
+            yield
+        finally:
+            checkpoint, live = _unfinished(home), live_or_none(home)
+            if checkpoint and not (live and live.id == checkpoint.id):
+                stop_server(home, checkpoint.build())
+
+
+def _plan(found: Sources, server: ServerSettings | None, red_links: bool | None) -> dict[str, Any]:
+    files = [*found.dumps, *filter(None, [found.page_props])]
+    return {
+        "files": [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files],
+        "red_links": red_links,
+        "server": server and [server.uri, server.database],
+    }
+
+
+def _resume_or_start(
+    home: Home, plan: dict[str, Any], server: ServerSettings | None, progress: Progress
+) -> Checkpoint:
+    checkpoint, live = _unfinished(home), live_or_none(home)
+    if checkpoint and checkpoint.plan == plan:
+        progress.note(f"Resuming build {checkpoint.id}.")
+        clean_up(home, server, progress, keep=checkpoint.id)
+        return checkpoint
+    clean_up(home, server, progress)
+    if checkpoint and live and checkpoint.id == live.id:
+        # It was stopped just after it went live.
+        checkpoint.state = "finished"
+        checkpoint.save()
+    return Checkpoint.start(home, plan)
+
+
+def _count(
+    checkpoint: Checkpoint, found: Sources, workers: int | None, scheduler: str | None, progress: Progress
+) -> None:
+    with open_executor(workers, scheduler) as executor:
+        build = checkpoint.build()
+        if "shards" not in checkpoint.done:
+            dump = write_shards(found, build.shards, executor, progress)
+            sync_folder(build.shards)
+            checkpoint.finish("shards", asdict(dump))
+        language, red_links = checkpoint.build().language, checkpoint.plan["red_links"]
+        counts = write_tables(build.shards, build.tables, language, executor, progress, red_links=red_links)
+    sync_folder(build.tables)
+    checkpoint.finish("tables", asdict(counts))
+
+
+def _load(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, progress: Progress) -> None:
+    if "graph" in checkpoint.done:
+        try:
+            open_graph(home, checkpoint.build(), server).close()
+            return
+        except KnowledgeBaseError:
+            progress.note("The graph of this build is gone from its server, so it is loaded again.")
+    load_graph(home, checkpoint.build(), server, progress)
+    checkpoint.finish("graph", {})
+
+
+def _train_and_go_live(
+    home: Home,
+    checkpoint: Checkpoint,
+    server: ServerSettings | None,
+    settings: TrainingSettings | None,
+    tune: "list[GoldDocument] | None",
+    progress: Progress,
+) -> Build:
+    settings = settings or TrainingSettings.preset("default")
+    build = checkpoint.build(train_models(home, checkpoint, server, settings, tune, progress))
+    go_live(home, checkpoint, build, server, progress)
+    return build

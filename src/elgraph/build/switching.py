@@ -1,0 +1,114 @@
+"""Making a finished build live, and clearing away the builds that it leaves behind."""
+
+import shutil
+from contextlib import ExitStack, suppress
+
+from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
+from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.graph.carry_over import carry_over
+from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.loading import drop_graph
+from elgraph.graph.local_server import LocalServer
+from elgraph.home import Build, Home
+from elgraph.progress import Progress
+
+
+def live_or_none(home: Home) -> Build | None:
+    try:
+        return home.live()
+    except KnowledgeBaseError:
+        return None
+
+
+def server_of(build: Build, server: ServerSettings | None) -> ServerSettings | None:
+    """Where a build's graph is, which need not be where the next one goes."""
+    if build.on_own_server:
+        return None
+    if server is None:
+        raise DatabaseError(
+            f"Build {build.id} is on your own Neo4j server. "
+            "Set NEO4J_URI to that server, or choose another folder with --home."
+        )
+    return server
+
+
+def go_live(
+    home: Home, checkpoint: Checkpoint, build: Build, server: ServerSettings | None, progress: Progress
+) -> None:
+    """Copy the user's own data from the live build, then move the pointer. No edit can fall between."""
+    previous = live_or_none(home)
+    with ExitStack() as stack:
+        # Servers start before the lock is taken, so that edits wait only for the copy.
+        new_graph = stack.enter_context(open_graph(home, build, server_of(build, server)))
+        old_graph = None
+        if previous and previous.id != build.id:
+            try:
+                old_graph = stack.enter_context(open_graph(home, previous, server_of(previous, server)))
+            except KnowledgeBaseError as error:
+                progress.note(f"Own entities and saved documents stay behind in build {previous.id}: {error}")
+        if previous is None or previous.id != build.id:
+            checkpoint.replaces = previous.id if previous and old_graph else None
+            checkpoint.save()
+        stack.enter_context(home.edit_lock())
+        if old_graph:
+            carry_over(old_graph, new_graph)
+        home.make_live(build)
+    clean_up(home, server, progress)
+    checkpoint.state, checkpoint.training = "finished", None
+    checkpoint.save()
+
+
+def clean_up(
+    home: Home, server: ServerSettings | None, progress: Progress, *, keep: str | None = None
+) -> None:
+    """Delete replaced builds and models, and unfinished builds other than `keep`.
+
+    A build that was live is deleted only once its data has been carried over.
+    """
+    live, checkpoints = live_or_none(home), read_checkpoints(home)
+    current = checkpoints.pop(live.id, None) if live else None
+    for checkpoint in checkpoints.values():
+        is_replaced = current is not None and current.replaces == checkpoint.id
+        if is_replaced or (checkpoint.state != "finished" and checkpoint.id != keep):
+            _discard(home, checkpoint, server, progress)
+        elif checkpoint.state == "finished":
+            stop_server(home, checkpoint.build())
+            progress.note(f"{checkpoint.path} was never carried over and is kept. Delete it when you wish.")
+    if current and live:
+        delete_unused_models(current, live)
+
+
+def delete_unused_models(checkpoint: Checkpoint, live: Build | None) -> None:
+    for folder in checkpoint.path.glob(f"{MODELS_PREFIX}*"):
+        in_training = checkpoint.training and checkpoint.training.folder == folder.name
+        if not in_training and not (live and live.models == folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def stop_server(home: Home, build: Build) -> None:
+    if build.on_own_server and build.store.exists():
+        LocalServer(home, build).stop()
+
+
+def stop_servers(home: Home) -> None:
+    """Stop every Neo4j of ours in this home, also one that a killed build left running."""
+    for checkpoint in read_checkpoints(home).values():
+        stop_server(home, checkpoint.build())
+
+
+def _discard(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, progress: Progress) -> None:
+    build = checkpoint.build()
+    checkpoint.state, checkpoint.training = "discarded", None
+    checkpoint.save()
+    shutil.rmtree(build.tables, ignore_errors=True)
+    shutil.rmtree(build.shards, ignore_errors=True)
+    delete_unused_models(checkpoint, None)
+    try:
+        drop_graph(home, build, server_of(build, server))
+    except DatabaseError as error:
+        progress.note(f"The graph of build {build.id} is left for the next build to delete: {error}")
+        return
+    shutil.rmtree(build.store, ignore_errors=True)
+    (build.path / CHECKPOINT_FILE).unlink()
+    with suppress(OSError):  # The user put a file there.
+        build.path.rmdir()
