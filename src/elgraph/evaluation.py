@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ _TITLES_PER_QUERY = 1_000
 
 @dataclass(frozen=True)
 class Measures:
-    """Micro-averaged over a set. An answer counts when it has a title, and is right on exact span and title."""
+    """Over a whole set. An answer counts if it has a title, and is right on exact span and title."""
 
     precision: float
     recall: float
@@ -56,7 +56,7 @@ def evaluate(
     end_to_end: bool = True,
     advance: Callable[[float], None] = lambda amount: None,
 ) -> Scores:
-    """Link the documents with mentions given and, if `end_to_end`, from raw text. Each linking advances by 1."""
+    """Link the documents with mentions given and, if `end_to_end`, from raw text. Each one advances by 1."""
 
     def linked(documents: Iterable[Document]) -> Iterator[LinkedDocument]:
         for document in linker.link_many(documents, threshold=threshold, top=RECALL_CANDIDATES):
@@ -157,6 +157,11 @@ def mean_scores(sets: Sequence[Scores]) -> Scores:
         return sum(values) if isinstance(values[0], int) else fmean(values)
 
     return Scores(*map(combined, zip(*map(astuple, sets), strict=True)))
+
+
+def scores_json(sets: Mapping[str, Scores]) -> dict[str, Any]:
+    mean = mean_scores(list(sets.values()))
+    return {"sets": {name: asdict(scores) for name, scores in sets.items()}, "mean": asdict(mean)}
 
 
 def format_scores(sets: Mapping[str, Scores]) -> str:

@@ -20,7 +20,7 @@ def read_documents(
     encoding: str | None = None,
     kind: str | None = None,
     on_error: OnError = json_lines.fail,
-    leave_out: Container[Path] = (),
+    leave_out: Container[Path | None] = (),
 ) -> Iterator[Document]:
     """A document for each text file and each line of JSON Lines; `kind` ("text" or "jsonl") settles which.
 
@@ -40,7 +40,7 @@ def read_documents(
             on_error(InputError(f"{path}: is a folder with no files to link."))
 
 
-def _files_in(folder: Path, on_error: OnError, leave_out: Container[Path]) -> Iterator[Path]:
+def _files_in(folder: Path, on_error: OnError, leave_out: Container[Path | None]) -> Iterator[Path]:
     def report(error: OSError) -> None:
         on_error(InputError(f"{error.filename}: {error.strerror}."))
 

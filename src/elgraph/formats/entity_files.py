@@ -25,7 +25,7 @@ _HEADER_LINES = 20
 def read_entities(
     path: str | Path, encoding: str | None = None, *, note: Callable[[str], None] = lambda text: None
 ) -> list[OwnEntity]:
-    """All the entities of a file, or an error that names its first bad line. `note` hears of unused columns."""
+    """A file's entities, or an error that names its first bad line. `note` hears of unused columns."""
     unused: set[str] = set()
 
     def from_record(record: Record, line: int) -> OwnEntity:
@@ -39,9 +39,8 @@ def read_entities(
         else:
             entities = list(_read_csv(file.read(MAX_CSV_CHARACTERS), file.name, from_record))
     if unused:
-        note(
-            f"{file.name}: ignored {', '.join(map(repr, sorted(unused)))}. The fields are {', '.join(FIELDS)}."
-        )
+        ignored = ", ".join(map(repr, sorted(unused)))
+        note(f"{file.name}: ignored {ignored}. The fields are {', '.join(FIELDS)}.")
     return entities
 
 

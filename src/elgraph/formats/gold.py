@@ -19,16 +19,18 @@ _SUFFIXES = (*_NIF_SUFFIXES, ".xml", ".tsv", *json_lines.SUFFIXES)
 
 def read_gold(path: str | Path, encoding: str | None = None) -> list[GoldDocument]:
     """The documents of all sets at `path`."""
-    return [document for documents in read_gold_sets(path, encoding).values() for document in documents]
+    return [each for documents in read_gold_sets(path, encoding=encoding).values() for each in documents]
 
 
-def read_gold_sets(path: str | Path, encoding: str | None = None) -> dict[str, list[GoldDocument]]:
-    """The sets at `path` by name: a file's stem, or the folder of an XML file and its texts."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path}: No such file or directory.")
-    if not (files := _gold_files(path)):
-        raise InputError(f"{path}: holds no gold set. Their names end in {', '.join(_SUFFIXES)}.")
+def read_gold_sets(*paths: str | Path, encoding: str | None = None) -> dict[str, list[GoldDocument]]:
+    """The sets at `paths` by name: a file's stem, or the folder of an XML file and its texts."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"{path}: No such file or directory.")
+        if not (found := _gold_files(path)):
+            raise InputError(f"{path}: holds no gold set. Their names end in {', '.join(_SUFFIXES)}.")
+        files += found
     names = [file.resolve().parent.name if _suffix(file) == ".xml" else file.stem for file in files]
     return {
         name if names.count(name) == 1 else str(file): _read_file(file, encoding)

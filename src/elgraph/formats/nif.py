@@ -52,7 +52,7 @@ def read_nif(turtle: str) -> list[GoldDocument]:
 
 
 def read_request(turtle: str) -> list[Document]:
-    """The documents that GERBIL posts. One with phrases has its mentions given; in others they are detected."""
+    """The documents that GERBIL posts. Phrases, where one has any, are its given mentions."""
     return [
         document.with_mentions() if document.mentions else Document(document.id, document.text)
         for document in read_nif(turtle)

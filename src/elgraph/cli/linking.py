@@ -1,0 +1,240 @@
+"""link, browse and evaluate."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from elgraph.cli.options import (
+    chosen_home,
+    chosen_progress,
+    chosen_server,
+    detection_options,
+    encoding_option,
+    examples,
+    knowledge_base_options,
+    scheduler_option,
+    threshold_option,
+)
+from elgraph.cli.output import counted, print_error, print_note, print_rows, write
+from elgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from elgraph.corpus import LinkerSource
+    from elgraph.documents import Document, LinkedDocument
+
+_FORMAT_SUFFIXES = {
+    "table": (),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "csv": (".csv",),
+    "nif": (".ttl", ".nif"),
+    "graphml": (".graphml",),
+    "html": (".html", ".htm"),
+}
+_top_option = click.option(
+    "--top", metavar="K", type=click.IntRange(0, 30), default=0, help="Each mention's best K candidates."
+)
+
+
+@click.command(
+    epilog=examples(
+        "link story.txt",
+        "echo 'Mercury orbits the Sun.' | elgraph link - --top 3",
+        "link story.txt --output why.html",
+        "link corpus.jsonl articles/ --format json --workers 4 > links.jsonl",
+    )
+)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(list(_FORMAT_SUFFIXES)),
+    help="[default: by the suffix of --output, else table]",
+)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="Write to this file.")
+@_top_option
+@threshold_option
+@detection_options
+@click.option("--save", is_flag=True, help="Store each document's candidate subgraph in Neo4j.")
+@click.option(
+    "--input-format", type=click.Choice(["text", "jsonl"]), help="[default: by name and first line]"
+)
+@encoding_option
+@click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]")
+@scheduler_option
+@knowledge_base_options
+def link(
+    files: tuple[str, ...],
+    form: str | None,
+    output: str | None,
+    top: int,
+    threshold: float | None,
+    concepts: bool,
+    ner: str | None,
+    save: bool,
+    input_format: str | None,
+    encoding: str | None,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    """Link the names in texts.
+
+    FILE is plain text, a folder, - for standard input, or JSON Lines of
+    {"id", "text", "mentions": [{"start", "end"}]}, where mentions, if given, replace detection.
+    A bad document is reported, the others are linked, and the exit code is 1.
+    """
+    from elgraph.corpus import link_corpus, saving
+    from elgraph.formats.results import WRITERS
+
+    target = None if output in (None, "-") else Path(str(output)).resolve()
+    if target and target.is_file() and any(Path(file).exists() and target.samefile(file) for file in files):
+        raise click.UsageError("--output would overwrite a file that is to be linked.")
+    suffix = target.suffix.lower() if target else ""
+    form = form or next((name for name, suffixes in _FORMAT_SUFFIXES.items() if suffix in suffixes), "table")
+    source = _linker_source(concepts, ner)
+    with _reading(files, encoding, input_format, target) as documents:
+        linked = link_corpus(
+            source,
+            documents,
+            threshold=threshold,
+            top=top,
+            explain=save or form in ("html", "graphml"),
+            workers=workers,
+            scheduler=scheduler,
+        )
+        # A bar would break into results that are printed as they come.
+        bar = chosen_progress(enabled=target is not None).task("Linking")
+        with closing(linked), closing(saving(source, linked) if save else linked) as results, bar as advance:
+            # An earlier output is not emptied until there is a result to put in it.
+            first = list(islice(results, 1))
+            write(WRITERS[form](_counting(chain(first, results), advance), top), target)
+
+
+@click.command(epilog=examples("browse story.txt", "browse story.txt --top 3 --no-open"))
+@click.argument("file")
+@_top_option
+@threshold_option
+@detection_options
+@encoding_option
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+@knowledge_base_options
+def browse(
+    file: str,
+    top: int,
+    threshold: float | None,
+    concepts: bool,
+    ner: str | None,
+    encoding: str | None,
+    no_open: bool,
+) -> None:
+    """Link and save a text, and show its subgraph in Neo4j Browser.
+
+    Log in with what is printed, then run the query that is filled in. If FILE holds several documents,
+    all are saved and the first is shown.
+    """
+    import webbrowser
+
+    from elgraph.corpus import saving
+    from elgraph.graph.browser import STYLE_SHEET, browser_url
+    from elgraph.graph.local_server import LocalServer
+
+    source = _linker_source(concepts, ner)
+    with _reading([file], encoding) as documents, source.open() as linker:
+        linked = saving(source, linker.link_many(documents, threshold=threshold, top=top, explain=True))
+        if not (ids := [document.id for document in linked]):
+            raise InputError(f"{file}: holds no document.")
+        url = browser_url(linker.graph, ids[0])
+        saved = f"{ids[0]}" + (f" and {len(ids) - 1:,} more" if len(ids) > 1 else "")
+        if source.server:
+            login = [("Username", source.server.username or "neo4j"), ("Password", "your own")]
+        else:
+            status = LocalServer(chosen_home(), linker.build).start()
+            login = [("Username", status.username), ("Password", status.password)]
+        style = ("Colours", f"drop {STYLE_SHEET} onto the Browser window")
+        print_rows([("Saved", saved), *login, style, ("Open", url)])
+        if not no_open:
+            webbrowser.open(url)
+
+
+@click.command(
+    epilog=examples("evaluate labelled.jsonl", "evaluate gold/ --threshold 0 --given-only --format json")
+)
+@click.argument("paths", metavar="GOLD...", nargs=-1, required=True)
+@click.option("-f", "--format", "form", type=click.Choice(["table", "json"]), default="table")
+@threshold_option
+@click.option("--given-only", is_flag=True, help="Leave out the end-to-end run from raw text.")
+@detection_options
+@encoding_option
+@knowledge_base_options
+def evaluate(
+    paths: tuple[str, ...],
+    form: str,
+    threshold: float | None,
+    given_only: bool,
+    concepts: bool,
+    ner: str | None,
+    encoding: str | None,
+) -> None:
+    """Measure the linker on labelled sets.
+
+    GOLD is a set or a folder of sets: NIF, XML with raw texts, AIDA TSV, Microposts TSV or JSON Lines.
+    Prints candidate recall, precision, recall and F1, with mentions given and end to end, beside the
+    most frequent sense.
+    """
+    from elgraph.evaluation import evaluate, format_scores, scores_json
+    from elgraph.formats.escaping import json_text
+    from elgraph.formats.gold import read_gold_sets
+
+    source, progress = _linker_source(concepts, ner), chosen_progress()
+    sets, scores = read_gold_sets(*paths, encoding=encoding), {}
+    with source.open() as linker:
+        for name, gold in sets.items():
+            with progress.task(name, len(gold) * (1 if given_only else 2)) as advance:
+                scores[name] = evaluate(
+                    linker, gold, threshold=threshold, end_to_end=not given_only, advance=advance
+                )
+    write([json_text(scores_json(scores)) + "\n" if form == "json" else format_scores(scores)])
+
+
+def _linker_source(concepts: bool, ner: str | None) -> "LinkerSource":
+    from elgraph.corpus import LinkerSource
+
+    home = chosen_home()
+    home.live()  # A missing knowledge base is reported before any input is waited for.
+    return LinkerSource(home.path, chosen_server(), concepts, ner)
+
+
+@contextmanager
+def _reading(
+    files: Sequence[str], encoding: str | None, kind: str | None = None, output: Path | None = None
+) -> Iterator[Iterator["Document"]]:
+    """The good documents. Bad ones are reported as they are met, and end the command with exit code 1."""
+    from elgraph.formats.document_files import read_documents
+
+    failures = 0
+
+    def report(error: InputError) -> None:
+        nonlocal failures
+        failures += 1
+        print_error(str(error))
+
+    documents = read_documents(files, encoding=encoding, kind=kind, on_error=report, leave_out=[output])
+    # With nothing to link, no model is loaded.
+    if (first := list(islice(documents, 1))) or not failures:
+        yield chain(first, documents)
+        if failures:
+            print_note(f"{counted(failures, 'input')} could not be read. The rest were linked.")
+    if failures:
+        raise click.exceptions.Exit(1)
+
+
+def _counting(
+    items: Iterator["LinkedDocument"], advance: Callable[[float], None]
+) -> Iterator["LinkedDocument"]:
+    for item in items:
+        yield item
+        advance(1)

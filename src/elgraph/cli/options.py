@@ -1,0 +1,115 @@
+"""Options that several commands share."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from elgraph.graph.connection import ServerSettings
+    from elgraph.home import Home
+    from elgraph.progress import Progress
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Command], Command]
+
+
+def examples(*commands: str) -> str:
+    """A help epilog. Each command without an "elgraph" of its own gets one in front."""
+    lines = (command if "elgraph " in command else f"elgraph {command}" for command in commands)
+    return "\b\nExamples:\n  " + "\n  ".join(lines)
+
+
+def together(*options: Decorator[Any]) -> Decorator[Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _anywhere(*names: str, **settings: Any) -> Decorator[Any]:
+    """An option that may stand before or after the command's name. `given` returns its value."""
+
+    def remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+        if value:
+            context.meta[f"elgraph.{parameter.name}"] = value
+
+    return click.option(*names, expose_value=False, callback=remember, **settings)
+
+
+def given(name: str) -> Any:
+    return click.get_current_context().meta.get(f"elgraph.{name}")
+
+
+knowledge_base_options = together(
+    _anywhere("--home", metavar="DIR", help="The knowledge base's folder. Also ELGRAPH_HOME."),
+    _anywhere("--neo4j-uri", metavar="URI", help="Your own Neo4j, not elgraph's. Also NEO4J_URI."),
+    _anywhere("--neo4j-username", metavar="NAME", help="Also NEO4J_USERNAME. [default: neo4j]"),
+    _anywhere("--neo4j-password-file", metavar="FILE", help="Else NEO4J_PASSWORD, else a prompt."),
+    _anywhere("--neo4j-database", metavar="NAME", help="Also NEO4J_DATABASE."),
+    _anywhere("-q", "--quiet", is_flag=True, help="Show no progress."),
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Of the input. UTF-8, UTF-16, Windows-1252 and GBK need none."
+)
+detection_options = together(
+    click.option("--concepts", is_flag=True, help="Detect everyday concepts as well as names."),
+    click.option("--ner", metavar="MODEL", help="Detect mentions with this spaCy pipeline."),
+)
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+
+
+class Probability(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "0..1"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        # click.FloatRange lets "nan" through.
+        if not 0 <= (number := click.FLOAT.convert(value, param, ctx)) <= 1:
+            self.fail(f"{value} is not between 0 and 1.", param, ctx)
+        return number
+
+
+threshold_option = click.option(
+    "--threshold",
+    type=Probability(),
+    help="Answer NIL when the best candidate scores less. 0 never abstains.",
+)
+
+
+def chosen_home() -> "Home":
+    from elgraph.home import Home
+
+    return Home.at(given("home"))
+
+
+def chosen_progress(*, enabled: bool = True) -> "Progress":
+    from elgraph.progress import Progress
+
+    return Progress(enabled=enabled and not given("quiet"))
+
+
+def chosen_server() -> "ServerSettings | None":
+    """The user's server, or None for our own. The password is never an argument, which others could read."""
+    from elgraph.graph.connection import ServerSettings
+
+    uri, username, database = (
+        given(f"neo4j_{name}") or os.environ.get(f"NEO4J_{name.upper()}") or None
+        for name in ("uri", "username", "database")
+    )
+    password_file = given("neo4j_password_file")
+    if uri is None:
+        if password_file or given("neo4j_username") or given("neo4j_database"):
+            raise click.UsageError("The other --neo4j options need --neo4j-uri or NEO4J_URI.")
+        return None
+    password = os.environ.get("NEO4J_PASSWORD")
+    if password_file:
+        from elgraph.formats.text_files import read_text
+
+        password = read_text(password_file, None, limit=10_000).rstrip("\r\n")
+    elif password is None and sys.stdin.isatty():
+        password = click.prompt("Neo4j password", default="", show_default=False, hide_input=True, err=True)
+    return ServerSettings(uri, username, password or None, database)

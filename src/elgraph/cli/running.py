@@ -1,0 +1,123 @@
+"""info, serve and db."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from elgraph.cli.options import (
+    chosen_home,
+    chosen_progress,
+    chosen_server,
+    detection_options,
+    examples,
+    knowledge_base_options,
+)
+from elgraph.cli.output import print_line, print_note, print_rows
+from elgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from elgraph.graph.local_server import LocalServer, ServerStatus
+
+
+@click.command(epilog=examples("info", "info --home ./demo"))
+@knowledge_base_options
+def info() -> None:
+    """Tell which dump and models are loaded."""
+    from elgraph.build.ingest import waiting_build
+    from elgraph.build.summary import describe
+    from elgraph.graph.local_server import LocalServer
+
+    home = chosen_home()
+    build, waiting = home.live(), waiting_build(home)
+    if not build.on_own_server:
+        server = "a server of your own"
+    elif status := LocalServer(home, build).status():
+        server = f"running at {status.uri}"
+    else:
+        server = "stopped; it starts when needed"
+    rows = [("Home", str(home.path)), *describe(build), ("Neo4j", server)]
+    if waiting:
+        rows.append(("Next build", f"{waiting.id} of {waiting.wiki} waits for `elgraph train`"))
+    print_rows(rows)
+
+
+@click.command(epilog=examples("serve", "serve --host 0.0.0.0 --port 8080"))
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=8000, help="0 takes any. [default: 8000]"
+)
+@detection_options
+@knowledge_base_options
+def serve(host: str, port: int, concepts: bool, ner: str | None) -> None:
+    """Link over HTTP, with a page to paste text into.
+
+    The service has no login. Its API is described at /openapi.json.
+    """
+    from elgraph.corpus import LinkerSource
+    from elgraph.service.server import serve
+
+    source = LinkerSource(chosen_home().path, chosen_server(), concepts, ner)
+    serve(source.open, host=host, port=port, announce=lambda url: print_note(f"Serving on {url}"))
+
+
+@click.group(epilog=examples("db status", "db stop"))
+@knowledge_base_options
+def db() -> None:
+    """Start, stop or check elgraph's own Neo4j.
+
+    It starts by itself when needed, and keeps running between commands.
+    """
+
+
+@db.command(epilog=examples("db start"))
+@knowledge_base_options
+def start() -> None:
+    """Start Neo4j, unless it is running."""
+    _print_status(_own_server().start())
+
+
+@db.command(epilog=examples("db stop"))
+@knowledge_base_options
+def stop() -> None:
+    """Stop this knowledge base's Neo4j."""
+    from elgraph.build.switching import stop_servers
+
+    home = chosen_home()
+    if not home.builds.is_dir():
+        home.live()  # says what is missing
+    stop_servers(home)
+    print_line(f"No Neo4j of {home.path} is running now.")
+
+
+@db.command(epilog=examples("db status"))
+@knowledge_base_options
+def status() -> None:
+    """Tell whether Neo4j is running, and where."""
+    _print_status(_own_server().status())
+
+
+def _own_server() -> "LocalServer":
+    from elgraph.graph.local_server import LocalServer
+
+    home = chosen_home()
+    if not (build := home.live()).on_own_server:
+        raise InputError(
+            "This knowledge base is on a Neo4j server of your own, which elgraph does not control."
+        )
+    return LocalServer(home, build, chosen_progress())
+
+
+def _print_status(status: "ServerStatus | None") -> None:
+    if status is None:
+        print_line("Neo4j is stopped.")
+        return
+    print_line("Neo4j is running.")
+    print_rows(
+        [
+            ("Process", status.pid),
+            ("Bolt", status.uri),
+            ("Browser", status.browser_url),
+            ("Username", status.username),
+            ("Password file", status.password_file),
+        ]
+    )

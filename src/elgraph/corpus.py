@@ -1,0 +1,110 @@
+"""Linking a stream of documents: in this process, on a pool of processes, or on a Dask cluster."""
+
+import functools
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from elgraph.documents import Document, LinkedDocument
+from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.home import Home
+
+if TYPE_CHECKING:
+    from elgraph import Linker
+
+# A batch outweighs the cost of sending it, yet a few for each worker fit in memory.
+BATCH_CHARACTERS = 100_000
+BATCH_DOCUMENTS = 256
+
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class LinkerSource:
+    """What a worker needs to open the same linker. It must see `home` at this path, and reach Neo4j."""
+
+    home: Path
+    server: ServerSettings | None = None
+    concepts: bool = False
+    ner: str | None = None
+
+    def open(self) -> "Linker":
+        from elgraph import Linker
+
+        return Linker.open(self.home, server=self.server, concepts=self.concepts, ner=self.ner)
+
+
+def link_corpus(
+    source: LinkerSource,
+    documents: Iterable[Document],
+    *,
+    threshold: float | None = None,
+    top: int = 0,
+    explain: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[LinkedDocument, None, None]:
+    """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work."""
+    if scheduler is None and workers in (None, 1):
+        with source.open() as linker:
+            yield from linker.link_many(documents, threshold=threshold, top=top, explain=explain)
+        return
+    from elgraph.executor import open_executor, ordered_map
+
+    # Our own server must be started from here, or it would end with the worker that started it.
+    home = Home.at(source.home)
+    open_graph(home, home.live(), source.server).close()
+    link = functools.partial(_link_batch, source, threshold=threshold, top=top, explain=explain)
+    with open_executor(workers, scheduler) as executor:
+        for batch in ordered_map(executor, link, batches(documents)):
+            yield from batch
+
+
+def saving(
+    source: LinkerSource, documents: Iterable[LinkedDocument]
+) -> Generator[LinkedDocument, None, None]:
+    """The same documents, each stored in the graph that is live at that moment."""
+    from elgraph.graph.saved import save_document
+
+    home, opened = Home.at(source.home), None
+    with ExitStack() as stack:
+        for document in documents:
+            with home.editing() as build:
+                if build.id != opened:
+                    graph, opened = stack.enter_context(open_graph(home, build, source.server)), build.id
+                save_document(graph, document)
+            yield document
+
+
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    characters = 0
+    for document in documents:
+        batch.append(document)
+        characters += len(document.text)
+        if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _link_batch(
+    source: LinkerSource, batch: list[Document], *, threshold: float | None, top: int, explain: bool
+) -> list[LinkedDocument]:
+    with _opening:
+        linker = _workers_linker(source)
+    return list(linker.link_many(batch, threshold=threshold, top=top, explain=explain))
+
+
+@functools.cache
+def _workers_linker(source: LinkerSource) -> "Linker":
+    """Opened once, and kept for as long as the worker lives."""
+    from threadpoolctl import threadpool_limits
+
+    linker = source.open()
+    threadpool_limits(1)  # The other cores have workers of their own.
+    return linker

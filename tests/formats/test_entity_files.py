@@ -1,0 +1,85 @@
+import pytest
+
+from elgraph.errors import InputError
+from elgraph.formats.entity_files import read_entities
+from elgraph.own_entity import OwnEntity
+
+ENTITIES = [
+    OwnEntity("Café Nord", 'Coffee, tea; "cake"', ("Nord", "CN"), ("Paris, Texas",), "https://example.org/n"),
+    OwnEntity("Acme"),
+]
+CSV = '''title,description,aliases,links,url
+Café Nord,"Coffee, tea; ""cake""",Nord|CN,"Paris, Texas",https://example.org/n
+Acme,,,,
+'''
+SEMICOLONS = '''sep=;
+Our entities;;;;
+
+"URL"; Title ;DESCRIPTION;Alias;Links;
+;;;;
+https://example.org/n;Café Nord;"Coffee, tea; ""cake""";"Nord; CN";Paris, Texas;
+
+;Acme
+'''
+TABS = """Title\tDescription\tAliases\tLinks\tURL
+Café Nord\tCoffee, tea; "cake"\t["Nord", "CN"]\tParis, Texas\thttps://example.org/n
+Title\tDescription\tAliases\tLinks\tURL
+Acme"""
+JSON_LINES = r"""{"Title": "Café Nord", "description": "Coffee, tea; \"cake\"", "aliases": ["Nord", "CN"], @
+
+{"title": "Acme", "url": null}
+""".replace("@", '"links": "Paris, Texas", "url": "https://example.org/n"}')
+
+
+def read(tmp_path, text, encoding="utf-8", **options):
+    (tmp_path / "ours").write_bytes(text.encode(encoding))
+    return read_entities(tmp_path / "ours", **options)
+
+
+@pytest.mark.parametrize(
+    "text", [CSV, SEMICOLONS, TABS, JSON_LINES], ids=["csv", "semicolons", "tabs", "json"]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_every_way_of_saving_gives_the_same_entities(tmp_path, text, encoding, end):
+    assert read(tmp_path, text.replace("\n", end), encoding) == ENTITIES
+
+
+def test_gbk(tmp_path):
+    assert read(tmp_path, "title,aliases\n星河科技,星河\n", "gbk") == [
+        OwnEntity("星河科技", aliases=("星河",))
+    ]
+
+
+def test_a_lone_column_may_hold_commas(tmp_path):
+    assert read(tmp_path, "title\nAcme, Inc.\n") == [OwnEntity("Acme, Inc.")]
+
+
+def test_a_bar_protects_a_semicolon(tmp_path):
+    assert read(tmp_path, "title,aliases\nA,Steins;Gate|\n")[0].aliases == ("Steins;Gate",)
+
+
+def test_an_empty_file_has_no_entities(tmp_path):
+    assert read(tmp_path, "\n") == []
+
+
+def test_unused_columns_are_pointed_out(tmp_path):
+    notes = []
+    assert read(tmp_path, "title,descr\nAcme,Anvils\n", note=notes.append) == [OwnEntity("Acme")]
+    assert "'descr'" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,url\nAcme,\n", "no header with a 'title'"),
+        ("title,Title\nA,B\n", "two 'title' columns"),
+        ('\ntitle,description\nA,"two\nlines"\n,text\n', "line 5: has no title"),
+        ("title,description\nA,Coffee, tea\n", "line 2: has more cells"),
+        ('title,description\nA,"open\nB,shut\n', "line 2: is not valid CSV"),
+        ('{"title": "A"}\n{"title": "B", "aliases": [1]}', 'line 2: "aliases"'),
+    ],
+)
+def test_errors_name_the_line(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)

@@ -1,0 +1,139 @@
+import pytest
+
+from elgraph.errors import InputError, LimitError
+from elgraph.formats.gold import read_gold, read_gold_sets
+from elgraph.formats.labels import title_of
+
+TEXT = "Pelé met Bob in São Paulo"
+EXPECTED = [(0, 4, "Pelé (player)"), (9, 12, None), (16, 25, "São Paulo")]
+
+
+def annotations(extra=""):
+    labels = [("São Paulo", 16, 9), ("Pelé (player)", 0, 4), ("NIL", 9, 3)]
+    return "\n".join(
+        f"<annotation>{extra}<wikiName>{title}</wikiName><offset>{at}</offset><length>{n}</length></annotation>"
+        for title, at, n in labels
+    )
+
+
+def phrase(start, end, entity):
+    return (
+        f"<http://x/1#char={start},{end}> nif:referenceContext <http://x/1> ; nif:beginIndex {start} ;\n"
+        f'  nif:endIndex "{end}" ; nif:anchorOf "{TEXT[start:end]}" ; its:taIdentRef <{entity}> .\n'
+    )
+
+
+FILES = {
+    "nested.xml": f'<?xml version="1.0" encoding="UTF-8"?>\n<a><document docName="one">{annotations()}</document></a>',
+    "flat.xml": f"<a>{annotations('<docName>one</docName>') * 2}</a>",
+    "nif.ttl": "@prefix nif: <http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#> .\n"
+    "@prefix its: <http://www.w3.org/2005/11/its/rdf#> .\n"
+    + phrase(16, 25, "http://dbpedia.org/resource/S%C3%A3o_Paulo")
+    + f'<http://x/1> nif:isString "{TEXT}"@en .\n'
+    + phrase(9, 12, "http://aksw.org/notInWiki/Bob")
+    + phrase(0, 4, "https://en.wikipedia.org/wiki/Pelé_(player)"),
+    "aida.tsv": "\n-DOCSTART- (one)\nPelé\tB\tPelé\tPelé_\\u0028player\\u0029\nmet\nBob\tB\tBob\t--NME--\nin\t\t\n"
+    "São\tB\tSão Paulo\tSão_Paulo\nPaulo\tI\tSão Paulo\tSão_Paulo\n\n",
+    "tweets.tsv": f'\n1\t"{TEXT}"\tPelé\thttp://dbpedia.org/resource/Pelé_(player)\tBob\tNIL3'
+    "\tSão Paulo\thttp://dbpedia.org/resource/São_Paulo\t\t\n\n",
+    "lines.jsonl": f'\n{{"id": 1, "text": "{TEXT}", "mentions": [{{"start": 0, "end": 4, "title": "Pelé (player)"}}, '
+    '{"start": 9, "end": 12, "title": null}, {"start": 16, "end": 25, "Title": "São_Paulo"}]}\n',
+}
+
+
+def write(folder, name, content, encoding="utf-8"):
+    (folder / "RawText").mkdir(parents=True, exist_ok=True)
+    (folder / "RawText" / "one").write_bytes(TEXT.encode(encoding))
+    (folder / name).write_bytes(content.encode(encoding))
+    return folder / name
+
+
+def labels(document):
+    return [(mention.start, mention.end, mention.title) for mention in document.mentions]
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_every_format_and_encoding_gives_the_same_labels(tmp_path, name, encoding, end):
+    [document] = read_gold(write(tmp_path, name, FILES[name].replace("\n", end), encoding))
+    assert (document.text, labels(document)) == (TEXT, EXPECTED)
+
+
+def test_a_folder_of_sets(tmp_path):
+    write(tmp_path / "news", "nested.xml", FILES["nested.xml"])
+    (tmp_path / "news" / "RawText" / "stray.tsv").write_text("not a set")
+    write(tmp_path, "nif.ttl", FILES["nif.ttl"])
+    (tmp_path / "README.md").write_text("About these sets")
+    assert list(read_gold_sets(tmp_path)) == ["news", "nif"]
+    assert list(read_gold_sets(tmp_path / "news")) == ["news"]
+    assert [labels(document) for document in read_gold(tmp_path)] == [EXPECTED] * 2
+
+
+def test_aida_sentences_and_neighbouring_mentions_stay_apart(tmp_path):
+    content = '-DOCSTART- (1 a)\nA\tB\tA\tX\nB\tB\tB\tY\n\n"\n-DOCSTART- (2 b)\nC\n'
+    first, second = read_gold(write(tmp_path, "a.tsv", content))
+    assert (first.id, first.text, labels(first)) == ("1 a", 'A B\n"', [(0, 1, "X"), (2, 3, "Y")])
+    assert (second.text, second.mentions) == ("C", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "spans"),
+    [
+        ("Also Al and Al", ["Al", "Al"], [(5, 7), (12, 14)]),
+        ("#Ada #King is here", ["Ada King"], [(1, 10)]),
+        ("#GoRome", ["Rome"], [(3, 7)]),
+        ("Rome\tor Oslo", ["Oslo", "Rome"], [(8, 12), (0, 4)]),
+    ],
+)
+def test_tweet_mentions_are_placed(tmp_path, text, names, spans):
+    pairs = "".join(f"\t{name}\thttp://dbpedia.org/resource/X" for name in names)
+    [document] = read_gold(write(tmp_path, "a.tsv", f'1\t"{text}"{pairs}'))
+    assert (document.text, [label[:2] for label in labels(document)]) == (text, spans)
+
+
+def test_a_miscounted_span_moves_to_its_words(tmp_path):
+    content = FILES["nested.xml"].replace("<offset>16", "<mention>São Paulo</mention><offset>17")
+    assert labels(read_gold(write(tmp_path, "a.xml", content))[0]) == EXPECTED
+
+
+def test_a_title_beats_a_repeated_annotation_without_one(tmp_path):
+    blank = "<annotation><docName>one</docName><wikiName/><offset>0</offset><length>4</length></annotation>"
+    content = f"<a>{blank}{annotations('<docName>one</docName>')}{blank}</a>"
+    assert labels(read_gold(write(tmp_path, "a.xml", content))[0]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("label", "title"),
+    [("http://dbpedia.org/resource/AC/DC", "AC/DC"), ("100%25", "100%25"), ("Nile", "Nile"), ("NIL12", None)],
+)
+def test_titles(label, title):
+    assert title_of(label) == title
+
+
+def test_xml_entities_are_never_expanded(tmp_path):
+    levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    with pytest.raises(LimitError, match="entities"):
+        read_gold(write(tmp_path, "a.xml", f'<!DOCTYPE a [<!ENTITY e0 "ha">{levels}]><a>&e9;</a>'))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xml", "<a><annotation>", "not valid XML"),
+        ("a.xml", FILES["nested.xml"].replace('"one"', '"../one"'), r"'\.\./one' is not in"),
+        ("a.xml", FILES["nested.xml"].replace(">16<", ">x<"), "offset"),
+        ("a.xml", FILES["nested.xml"].replace(">16<", ">60<"), "document one"),
+        ("a.ttl", FILES["nif.ttl"][:-30], "not valid Turtle"),
+        ("a.ttl", FILES["nif.ttl"].replace('"Bob"', '"Eve"'), "'Eve' is not at"),
+        ("a.tsv", "just some words", "line 1 is neither"),
+        ("a.tsv", '1\t"Rome"\tOslo\thttp://dbpedia.org/resource/Oslo', "line 1: the mention 'Oslo'"),
+        ("a.jsonl", '{"text": "Rome", "mentions": [{"start": 0, "end": 4}]}', 'line 1: .*"title"'),
+        ("a.jsonl", '{"text": "Rome"}', "no labelled mention"),
+        ("a.pdf", "%PDF-", "no gold set"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_sets_are_refused_by_name(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_gold(write(tmp_path, name, content))

@@ -1,0 +1,103 @@
+import gzip
+import os
+import random
+import threading
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from elgraph.errors import InputError, LimitError
+from elgraph.formats.text_files import decode, read_text
+
+WESTERN = ["Pelé", "São Paulo", "El Niño", "Gödel’s “theorem” – €5", "Zürich\r\nBesançon\r\n", "Paris"]
+CHINESE = ["北京是中国的首都。", "李娜 won in Paris", "title,description\r\n北京,中国的首都\r\n"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(text, encoding) for text in WESTERN for encoding in [*UNICODE, "cp1252"]]
+    + [(text, encoding) for text in CHINESE for encoding in [*UNICODE, "gbk"]],
+)
+def test_common_encodings_are_recognised_in_short_texts(text, encoding):
+    assert decode(text.encode(encoding), "x") == text
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.text(st.characters(exclude_categories=["Cc", "Cs"], exclude_characters="\ufeff\ufffe")),
+    st.sampled_from(["utf-8", "utf-16-le", "utf-16-be"]),
+)
+def test_any_unicode_text_comes_back_whole(text, encoding):
+    assert decode(text.encode(), "x") == text
+    assert decode(f"\ufeff{text}".encode(encoding), "x") == text
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "utf-16-le", "utf-32"])
+def test_other_encodings_can_be_named(encoding):
+    assert decode("東京 Tokyo".encode(encoding), "x", encoding) == "東京 Tokyo"
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+def test_unknown_encodings_are_refused(encoding):
+    with pytest.raises(InputError, match=encoding):
+        decode(b"Paris", "x", encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_wrongly_named_encoding_is_an_error(encoding):
+    with pytest.raises(InputError, match=r"story\.txt.*--encoding"):
+        decode("Pelé!".encode("cp1252"), "story.txt", encoding)
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (b"%PDF-1.4\n1 0 obj\n", "PDF"),
+        (b"PK\x03\x04word/document.xml", "Office"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01", "binary"),
+        (gzip.compress(b"Paris " * 100), "binary"),
+        (random.Random(0).randbytes(5000), "binary"),
+        (bytes(100), "binary"),
+    ],
+    ids=["pdf", "docx", "png", "gzip", "random", "zeros"],
+)
+def test_binary_files_are_refused_by_name(data, kind):
+    with pytest.raises(InputError, match=f"^report.bin: .*{kind}"):
+        decode(data, "report.bin")
+
+
+def test_a_stray_control_character_is_still_text():
+    assert decode(b"Paris\0 \x1b[31mred\x0c", "x") == "Paris\0 \x1b[31mred\x0c"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_the_first_accent_may_come_late(tmp_path, encoding):
+    text = "Plain words only.\n" * 80_000 + "Pelé"
+    (tmp_path / "long.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "long.txt", None, len(text)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+@pytest.mark.parametrize("shift", ["", "a", "ab"])
+def test_a_long_file_is_not_misjudged_by_a_character_cut_in_two(encoding, shift):
+    text = shift + '北京是中国的首都😀, "x"\n' * 50_000
+    assert decode(text.encode(encoding), "x") == text
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_an_endless_pipe_is_refused_at_the_limit(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+
+    def write_until_closed():
+        with pytest.raises(BrokenPipeError), pipe.open("wb", buffering=0) as file:
+            while True:
+                file.write(b"Paris " * 1000)
+
+    writer = threading.Thread(target=write_until_closed, daemon=True)
+    writer.start()
+    with pytest.raises(LimitError, match="2,000,000"):
+        read_text(pipe, None, 2_000_000)
+    writer.join()
