@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -16,7 +16,8 @@ from elgraph.errors import ElgraphError, InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 120
 _worker_counts: WeakKeyDictionary[Executor, int] = WeakKeyDictionary()
 
 
@@ -35,7 +36,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
 
 def ordered_map(executor: Executor, fn: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `executor.map`, but takes only a few items ahead, so that memory stays flat."""
-    ahead = 2 * _worker_counts.get(executor, usable_cores())
+    ahead = 2 * (_worker_counts.get(executor) or usable_cores())
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -81,14 +82,26 @@ def _serve_parent() -> None:
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[Executor]:
     try:
+        import dask.config
         import distributed
     except ImportError as error:
         raise InputError("--scheduler needs Dask: install elgraph[dask].") from error
     try:
-        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
+    # Work is sent with its data on purpose, so that workers need no shared disk.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise InputError(f"The Dask cluster at {scheduler} has no workers.") from error
         executor = client.get_executor(pure=False)
-        _worker_counts[executor] = max(1, sum(client.nthreads().values()))
-        yield executor
+        _worker_counts[executor] = sum(client.nthreads().values())
+        try:
+            yield executor
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise ElgraphError(
+                f"The Dask cluster at {scheduler} lost its scheduler, or several workers on one task. "
+                "Run the same command again to resume."
+            ) from error

@@ -5,25 +5,29 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
+import indexed_bzip2
 from lxml import etree
 
 from elgraph.errors import InputError
+from elgraph.executor import usable_cores
 from elgraph.wiki.language import Site
 
 # MediaWiki allows 2 MB of wikitext, which escaping can make several times longer.
-MAX_PAGE_BYTES = 10 << 20
+MAX_PAGE_BYTES = 8_000_000
 CHUNK_BYTES = 12 << 20
 
 _BLOCK_BYTES = 1 << 20
 _BZIP2_RATIO = 4
 _STREAM_START = re.compile(rb"BZh[1-9]1AY&SY")
-_OPENERS = {b"BZ": bz2.open, b"\x1f\x8b": gzip.open, b"\xfd7": lzma.open}
+_HEAD_BYTES = 1 << 16
+_LONGEST_STREAM_BYTES = 4 << 20
+_SCANNERS_PER_BZIP2_THREAD = 4
 _END = b"</mediawiki>"
 _FILE_AND_CATEGORY_KEYS = ("6", "14")
 
@@ -41,8 +45,8 @@ class Chunk:
     def pages(self) -> Iterator[bytes | None]:
         """Each page's XML, or None for a page past the size limit."""
         yield from [None] * self.oversize_pages
-        with reading(self.file):
-            yield from _split_pages(_decompress(self.data) if self.is_compressed else [self.data], b"")
+        with reading(self.file), _open_chunk(self) as content:
+            yield from _split_pages(content)
 
 
 @contextmanager
@@ -51,20 +55,27 @@ def reading(file: str | Path) -> Iterator[None]:
     try:
         yield
     except EOFError as error:
-        raise InputError(f"{file} is cut off. Download it again.") from error
-    except (OSError, lzma.LZMAError, zlib.error, etree.XMLSyntaxError) as error:
+        raise InputError(f"{file} is cut off or damaged: its end is missing. Download it again.") from error
+    except (OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error, etree.XMLSyntaxError) as error:
         if isinstance(error, OSError) and error.errno:
             raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-        raise InputError(f"{file} is corrupt ({error}). Download it again.") from error
+        raise InputError(f"{file} is corrupt or cut off ({error}). Download it again.") from error
 
 
 @contextmanager
-def open_compressed(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
-    """A file's content, and the file itself, whose position tells the progress."""
+def open_compressed(path: Path) -> Iterator[tuple[BufferedIOBase, Callable[[], int]]]:
+    """A file's content, and a function that tells how much of the file has been read."""
     with reading(path), path.open("rb") as raw:
-        opener = _OPENERS.get(raw.peek(2)[:2])
-        with opener(raw) if opener else raw as content:  # type: ignore[operator]
-            yield content, raw
+        magic = raw.peek(3)
+        if magic.startswith(b"BZh"):
+            threads = max(1, usable_cores() // _SCANNERS_PER_BZIP2_THREAD)
+            with indexed_bzip2.open(str(path), parallelization=threads) as content:
+                yield content, lambda: content.tell_compressed() // 8
+        elif magic.startswith((b"\x1f\x8b", b"\xfd7z")):
+            with gzip.open(raw) if magic.startswith(b"\x1f") else lzma.open(raw) as content:
+                yield content, raw.tell
+        else:
+            yield raw, raw.tell
 
 
 class Dump:
@@ -72,24 +83,21 @@ class Dump:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with open_compressed(path) as (content, raw):
-            start = content.read(1 << 16)
+        with open_compressed(path) as (content, _), path.open("rb") as raw:
+            start = content.read(_HEAD_BYTES)
             head, found, rest = start.partition(b"</siteinfo>")
-            if not found and b"<mediawiki" in start[:1000] and len(start) < 1 << 16 and _END not in start:
+            is_export = b"<mediawiki" in head
+            if is_export and not found and len(start) < _HEAD_BYTES and _END not in start:
                 raise EOFError
-            if not found or b"<mediawiki" not in head:
+            if not (is_export and found):
                 raise InputError(f"{path} is not a Wikipedia dump: it has no <mediawiki> and <siteinfo>.")
             if b"<!DOCTYPE" in head:
                 raise InputError(f"{path} declares XML entities, which no Wikipedia dump does.")
             self.site = _read_site(etree.fromstring(head + found + _END), path)
             self.first_page = rest.partition(b"</id>")[0].strip() if b"</id>" in rest else None
             self._head_bytes = len(head + found)
-            raw.seek(0)
-            self._pages_offset = _multistream_offset(raw.read(1 << 16))
             self.size = path.stat().st_size
-            if self._pages_offset:
-                raw.seek(max(0, self.size - 4 * _BLOCK_BYTES))
-                _check_last_stream(raw.read())
+            self._pages_offset = _multistream_offset(raw, self.size)
 
     def chunks(self, chunk_bytes: int = CHUNK_BYTES) -> Iterator[Chunk]:
         if self._pages_offset:
@@ -99,8 +107,8 @@ class Dump:
     def _stream_chunks(self, chunk_bytes: int) -> Iterator[Chunk]:
         """Cut a multistream file between streams, and leave decompression to the workers."""
         with reading(self.path), self.path.open("rb") as raw:
-            done = 0
-            data = raw.read(self._pages_offset)[:0]
+            raw.seek(self._pages_offset)
+            data, done = b"", 0
             while data := data + raw.read(chunk_bytes):
                 while not (cut := _STREAM_START.search(data, chunk_bytes)) and (more := raw.read(1 << 19)):
                     data += more
@@ -110,19 +118,19 @@ class Dump:
                 data, done = data[end:], position
 
     def _xml_chunks(self, chunk_bytes: int) -> Iterator[Chunk]:
-        with open_compressed(self.path) as (content, raw):
+        with open_compressed(self.path) as (content, position):
             content.read(self._head_bytes)
             pages: list[bytes] = []
             size = oversize = done = 0
-            for page in _split_pages(iter(lambda: content.read(_BLOCK_BYTES), b""), _END):
+            for page in _split_pages(content):
                 if page is None:
                     oversize += 1
                     continue
                 pages.append(page)
                 size += len(page)
                 if size >= chunk_bytes:
-                    yield Chunk(str(self.path), b"".join(pages), False, raw.tell() - done, oversize)
-                    pages, size, oversize, done = [], 0, 0, raw.tell()
+                    yield Chunk(str(self.path), b"".join(pages), False, position() - done, oversize)
+                    pages, size, oversize, done = [], 0, 0, position()
             yield Chunk(str(self.path), b"".join(pages), False, self.size - done, oversize)
 
 
@@ -143,46 +151,47 @@ def _read_site(root: etree._Element, path: Path) -> Site:
     )
 
 
-def _multistream_offset(start: bytes) -> int:
-    """Where the pages begin if the head is a bzip2 stream of its own, else 0."""
-    if not _STREAM_START.match(start):
+def _multistream_offset(raw: BufferedIOBase, size: int) -> int:
+    """Where the pages begin, if the file is a bzip2 stream for the head and then short streams; else 0."""
+    start = raw.read(_LONGEST_STREAM_BYTES)
+    if len(_STREAM_START.findall(start)) < 3 or not _STREAM_START.match(start):
         return 0
     stream = bz2.BZ2Decompressor()
-    head = stream.decompress(start, _BLOCK_BYTES)
-    is_multistream = stream.eof and head.rstrip().endswith(b"</siteinfo>")
-    return len(start) - len(stream.unused_data) if is_multistream else 0
+    if not (stream.decompress(start, _HEAD_BYTES).rstrip().endswith(b"</siteinfo>") and stream.eof):
+        return 0
+    raw.seek(max(0, size - _LONGEST_STREAM_BYTES))
+    tail = raw.read()
+    if not (starts := [found.start() for found in _STREAM_START.finditer(tail)]):
+        return 0
+    _check_last_stream(tail[starts[-1] :])
+    return len(start) - len(stream.unused_data)
 
 
-def _check_last_stream(tail: bytes) -> None:
+def _check_last_stream(data: bytes) -> None:
     """A multistream file that is cut between two streams is still valid bzip2."""
-    starts = [stream.start() for stream in _STREAM_START.finditer(tail)]
-    end = b""
-    for block in _decompress(tail[starts[-1] :]) if starts else ():
-        end = (end + block).rstrip()[-len(_END) :]
-    if end != _END:
+    stream = bz2.BZ2Decompressor()
+    end = stream.decompress(data, _BLOCK_BYTES)
+    while not (stream.eof or stream.needs_input):
+        end = end[-_HEAD_BYTES:] + stream.decompress(b"", _BLOCK_BYTES)
+    if not (stream.eof and end.rstrip().endswith(_END)):
         raise EOFError
 
 
-def _decompress(data: bytes) -> Iterator[bytes]:
-    """Unlike `bz2.open`, this does not take a damaged stream for the end of the file."""
-    while data:
-        stream = bz2.BZ2Decompressor()
-        yield stream.decompress(data, _BLOCK_BYTES)
-        while not stream.eof:
-            if stream.needs_input:
-                raise EOFError
-            yield stream.decompress(b"", _BLOCK_BYTES)
-        data = stream.unused_data
+def _open_chunk(chunk: Chunk) -> BufferedIOBase:
+    """Decompressors take a damaged stream for the end of the data, so the true end is marked."""
+    if chunk.is_compressed:
+        return indexed_bzip2.open(BytesIO(chunk.data + bz2.compress(_END)), parallelization=1)
+    return BytesIO(chunk.data + _END)
 
 
-def _split_pages(blocks: Iterable[bytes], required_end: bytes) -> Iterator[bytes | None]:
+def _split_pages(content: BufferedIOBase) -> Iterator[bytes | None]:
     rest, is_oversize = b"", False
-    for block in blocks:
+    while block := content.read(_BLOCK_BYTES):
         *pages, rest = (rest + block).split(b"</page>")
         for page in pages:
             yield None if is_oversize or len(page) > MAX_PAGE_BYTES else page + b"</page>"
             is_oversize = False
         if len(rest) > MAX_PAGE_BYTES:
             rest, is_oversize = rest[-len(b"</page>") :], True
-    if is_oversize or rest.strip() not in (required_end, _END):
+    if is_oversize or _END not in rest or rest.replace(_END, b"").strip():
         raise EOFError

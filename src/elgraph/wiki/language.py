@@ -21,7 +21,8 @@ _OTHER_NAMESPACES = _words(
 _OTHER_PROJECTS = _words(
     """w wikt wiktionary n wikinews b wikibooks q wikiquote s wikisource oldwikisource species wikispecies
     v wikiversity voy wikivoyage d wikidata c commons m meta metawikimedia mw wmf foundation wikimedia phab
-    bugzilla incubator outreach doi arxiv hdl rfc issn oeis iso639-3 imdbname imdbtitle google wikia"""
+    bugzilla incubator outreach doi arxiv hdl rfc issn oeis iso639-3 imdbname imdbtitle google wikia
+    iarchive gutenberg"""
 )
 _LANGUAGES = _words(
     """aa ab ace ady af ak als alt am ami an ang ann anp ar arc ary arz as ast atj av avk awa ay az azb ba ban
@@ -38,8 +39,10 @@ _LANGUAGES = _words(
     tk tl tly tn to tokipona tpi tr trv ts tt tum tw ty tyv udm ug uk ur uz ve vec vep vi vls vo wa war wo wuu
     xal xh xmf yi yo yue za zea zgh zh zh-classical zh-cn zh-min-nan zh-tw zh-yue zu"""
 )
+_STEM = 7
 _LANGUAGES_WITHOUT_TRAIL = _words("ja ko th lo km my bo dz")
 _MEDIA_FILE = re.compile(r"\.(?i:jpe?g|png|svg|gif|tiff?|webp|og[gav]|webm|wav|mp3|mid|flac|pdf|djvu)$")
+_PLAIN_TITLE = re.compile(r"[a-zA-Z0-9][ -\"'-9A-Za-z]{0,254}+(?<! )")
 _NOT_IN_A_TITLE = re.compile(r"[\x00-\x1f<>\[\]{}|\ufffd]")
 
 # The usual names of the template that marks a disambiguation page, in lower case.
@@ -68,15 +71,23 @@ class LinkRules:
         self._own_prefixes = {"w", site.language} if site.wiki == f"{site.language}wiki" else {"w"}
         self._hidden = (_EMBEDDING_NAMESPACES | site.embedding_namespaces | _LANGUAGES) - self._own_prefixes
         self._foreign = self._hidden | site.namespaces | _OTHER_NAMESPACES | _OTHER_PROJECTS
+        self._stems = tuple(name[:_STEM] for name in site.embedding_namespaces if len(name) > _STEM)
         self.trail = _trail(site.language)
 
     def is_hidden(self, target: str) -> bool:
         """Whether a link embeds a file, or names a category or translation, instead of showing text."""
         prefix = target.partition(":")[0].strip().lower()
-        return prefix in self._hidden or bool(prefix and _MEDIA_FILE.search(target.rstrip()))
+        return bool(prefix) and (prefix in self._hidden or self._is_alias(prefix, target.rstrip()))
+
+    def _is_alias(self, prefix: str, target: str) -> bool:
+        """An unlisted name of the file or category namespace: "Bild:A.jpg", "Kategorija" for "Kategoreja"."""
+        return (prefix.isalpha() and prefix.startswith(self._stems)) or bool(_MEDIA_FILE.search(target))
 
     def article(self, target: str) -> str:
         """The title of the article that a link leads to, or "" if it leads elsewhere."""
+        # Most links need no more than this.
+        if _PLAIN_TITLE.fullmatch(target) and "  " not in target:
+            return target[0].upper() + target[1:]
         title = normalize_title(target)
         if len(title.encode()) > MAX_TITLE_BYTES or _NOT_IN_A_TITLE.search(title):
             return ""
@@ -84,7 +95,7 @@ class LinkRules:
             prefix, _, rest = title.partition(":")
             prefix = prefix.rstrip().lower()
             if prefix not in self._own_prefixes:
-                return "" if prefix in self._foreign or _MEDIA_FILE.search(title) else title
+                return "" if prefix in self._foreign or self._is_alias(prefix, title) else title
             title = normalize_title(rest)
         return title
 

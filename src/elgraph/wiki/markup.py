@@ -33,7 +33,10 @@ _VARIANT_CHOICE = re.compile(r"(?:^|;)\s*+((?:zh|sr|kk)(?:-[a-zA-Z]{2,4})?)\s*+:
 # Headings, rules, hatnotes in italics, lists of websites, and what broken tables and templates leave.
 _NOT_PROSE = re.compile(r"\n((?:[=|!]| [ ]*+\||\{[{|]|\}\}|----|:++ ?''|\*++ ?\[(?:http|//))[^\n]*+)")
 _WRAPPED_LINE = re.compile(r"\n(?<=[\w,\]]\n)(?=[a-z])")
-_LINE_START = re.compile(r"\n[\s*#:;,.]++")
+_LIST_MARKS = re.compile(r"\n[*#:;]++")
+_LINE_START = re.compile(r"\n(?:\s++|[,.;:](?!\S))++")
+_BARE_URL = re.compile(r"https?://[^\s\[\]|]*+")
+_SPARE_SPACE = re.compile(r" (?=[ \n,.])(?![,.]\S)")
 _EMPTIED_BRACKET = re.compile(r"\((?=[ ,;)])[ ,;]*+(\)?)")
 
 
@@ -72,13 +75,14 @@ def strip_tables(text: str, aside: list[str]) -> str:
                 aside.append(text[position : edge.start()])
                 position = edge.end() if edge[2] else edge.start()
     (aside if depth else kept).append(text[position:])
-    return "".join(kept)
+    return "\n".join(kept)
 
 
 def strip_other_lines(text: str, aside: list[str]) -> str:
+    """Keep paragraphs and list items, each on one line."""
     parts = _NOT_PROSE.split(text)
     aside += parts[1::2]
-    return "\n".join(parts[::2])
+    return _LIST_MARKS.sub("\n", _WRAPPED_LINE.sub(" ", "\n".join(parts[::2])))
 
 
 def strip_inline(text: str) -> str:
@@ -92,22 +96,21 @@ def strip_inline(text: str) -> str:
         text = text.replace("}}", "")
     if "/" in text:
         text = _OUTER_LINK.sub(_label, text)
+        if "://" in text:
+            text = _BARE_URL.sub("", text)
     if "_" in text:
         text = _SWITCH.sub("", text)
     text = _QUOTES.sub("", text)
     if "&" in text:
-        text = _ENTITY.sub(_decode, text.replace("&nbsp;", " "))
+        text = _ENTITY.sub(_decode, text)
     return text
 
 
 def tidy(text: str) -> str:
-    """One line a paragraph or list item, single spaces, and no brackets that templates left empty."""
-    text = _LINE_START.sub("\n", _WRAPPED_LINE.sub(" ", text))
+    """Take out the blank lines, spaces and empty brackets that other passes leave."""
+    text = _LINE_START.sub("\n", text)
     text = _EMPTIED_BRACKET.sub(lambda bracket: "" if bracket[1] else "(", text)
-    text = text.replace("\t", " ").replace("\xa0", " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace(" \n", "\n").strip()
+    return _SPARE_SPACE.sub("", text.replace("\t", " ").replace("\xa0", " ")).strip()
 
 
 def restore_literals(text: str) -> str:

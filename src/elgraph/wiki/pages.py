@@ -45,15 +45,17 @@ class _BadPageError(Exception):
 def scan_chunk(chunk: Chunk, site: Site, disambiguation_ids: Container[int], stamp: str) -> bytes:
     """The Parquet file of a chunk. Its metadata holds its counts, and `stamp`."""
     rows = []
+    parser = etree.XMLParser(resolve_entities=False)
     counts: Counter[str] = Counter()
     for xml in chunk.pages():
         try:
             if xml is None:
                 raise _BadPageError
             with reading(chunk.file):
-                page = etree.fromstring(xml)
+                page = etree.fromstring(xml, parser)
             row = _read_page(page, _scanner(site), disambiguation_ids)
-        except _BadPageError:
+        # One page that trips the scanner must not cost a day's build.
+        except (_BadPageError, ValueError, LookupError, RecursionError):
             counts["skipped"] += 1
             continue
         if row:

@@ -5,8 +5,9 @@ import os
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def write_shards(
     marked = array("q", _read_page_props(sources.page_props, folder, site, progress))
     shards: dict[Path, Path] = {}
 
-    def jobs(advance: Callable[[float], None]) -> Iterator[_Job]:
+    def jobs(advance: Callable[[float], None]) -> Generator[_Job, None, None]:
         for dump in dumps:
             for chunk in dump.chunks(chunk_bytes):
                 shard = folder / f"pages-{len(shards):05}.parquet"
@@ -65,8 +66,10 @@ def write_shards(
                 else:
                     yield _Job(shard.name, chunk, site, marked, stamp)
 
-    with progress.task("Reading the dump", sum(dump.size for dump in dumps)) as advance:
-        for name, parquet, file_bytes in ordered_map(executor, _run, jobs(advance)):
+    total = sum(dump.size for dump in dumps)
+    # Closing stops the threads of a decompressor, which would abort the interpreter at its exit.
+    with progress.task("Reading the dump", total) as advance, closing(jobs(advance)) as unfinished:
+        for name, parquet, file_bytes in ordered_map(executor, _run, unfinished):
             partial = folder / "shard.partial"
             partial.write_bytes(parquet)
             _publish(partial, folder / name)
@@ -133,16 +136,18 @@ def _read_page_props(source: Path | None, folder: Path, site: Site, progress: Pr
     wiki = source.name.partition("-")[0]
     if wiki.endswith("wiki") and wiki != site.wiki:
         raise InputError(f"{source} is from {wiki}, but the dump is from {site.wiki}.")
-    with progress.task("Reading Wikidata ids", None):
-        partial = folder / "page_props.partial"
-        convert_page_props(source, partial)
-        _publish(partial, table)
+    stamp = f"{source.stat().st_size}-{source.stat().st_mtime_ns}"
+    if _metadata(table).get(b"stamp") != stamp.encode():
+        with progress.task("Reading Wikidata ids", None):
+            partial = folder / "page_props.partial"
+            convert_page_props(source, partial, stamp)
+            _publish(partial, table)
     return disambiguation_ids(table)
 
 
-def _metadata(shard: Path) -> dict[bytes, bytes]:
+def _metadata(parquet: Path) -> dict[bytes, bytes]:
     try:
-        return pq.read_schema(shard).metadata or {}
+        return pq.read_schema(parquet).metadata or {}
     except (FileNotFoundError, pa.ArrowInvalid):
         return {}
 

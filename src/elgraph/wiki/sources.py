@@ -13,7 +13,7 @@ _DUMP_FILE = re.compile(r"(?!\.).*\.xml(?:-p\d+p\d+)?(?:\.(?:bz2|gz|xz))?")
 _PAGE_PROPS_FILE = re.compile(r"(?!\.).*page_props\.sql(?:\.(?:bz2|gz|xz))?")
 # What lies beside the articles in a dump's folder, and what a shell's `*` therefore names too.
 _COMPANION_FILE = re.compile(
-    r"index\d*\.txt|\.sql(?:\.\w+)?$|-(?:stub-|abstract|pages-logging)|-rss\.xml$|sums(?:\.txt)?$"
+    r"index\d*\.txt|\.sql(?:\.\w+)?$|-(?:stub-|abstract\d*\.xml|pages-logging)|-rss\.xml$|sums(?:\.txt)?$"
     r"|^dumpstatus\.json$",
     re.I,
 )
@@ -59,5 +59,8 @@ def _is_page_props(file: Path) -> bool:
 
 def _files_in(folder: Path) -> list[Path]:
     """Part 2 comes before part 10."""
+    for file in folder.iterdir():
+        if file.suffix in (".partial", ".part", ".crdownload") and _DUMP_FILE.fullmatch(file.stem):
+            raise InputError(f"{file} is an unfinished download. Finish or delete it.")
     files = [file for file in folder.iterdir() if _DUMP_FILE.fullmatch(file.name) or _is_page_props(file)]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(12), file.name))

@@ -1,0 +1,154 @@
+"""Downloads, from a mirror on this machine."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from elgraph.errors import InputError
+from elgraph.progress import Progress
+from elgraph.wiki import download
+from elgraph.wiki.sources import find_sources
+
+DATA = bytes(range(256)) * 40
+
+
+class Mirror(ThreadingHTTPServer):
+    """`faults` are what goes wrong with the next requests for a dump file: a status, "drop" or "no range"."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/mirror"
+        self.files, self.faults, self.dump_requests = {}, [], []
+
+    def add_classic(
+        self, date, status="done", names=("multistream1.xml-p1p5.bz2", "multistream2.xml-p6p9.bz2")
+    ):
+        pages = [
+            f"xxwiki-{date}-pages-articles-{name}" for name in (*names, "multistream-index1.txt-p1p5.bz2")
+        ]
+        jobs = {}
+        for job, files in {
+            "articlesmultistreamdump": pages,
+            "pagepropstable": [f"xxwiki-{date}-page_props.sql.gz"],
+        }.items():
+            about = {"size": len(DATA), "sha1": hashlib.sha1(DATA).hexdigest()}
+            jobs[job] = {"status": status, "files": dict.fromkeys(files, about)}
+            self.files |= {f"xxwiki/{date}/{name}": DATA for name in files}
+        self.files[f"xxwiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
+
+    def add_export(self, date, finished=True):
+        folder, name = (
+            f"other/mediawiki_content_current/xxwiki/{date}/xml/bzip2",
+            f"xxwiki-{date}-p1p9.xml.bz2",
+        )
+        self.files[f"{folder}/{name}"] = DATA
+        if finished:
+            self.files[f"{folder}/SHA256SUMS"] = f"{hashlib.sha256(DATA).hexdigest()}  {name}\n".encode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, files = self.path.removeprefix("/mirror/"), self.server.files
+        inside = {name.removeprefix(path).split("/")[0] for name in files if name.startswith(path)}
+        body = files.get(path, "".join(f'<a href="{name}/">{name}</a>' for name in inside).encode())
+        status, fault = 200 if inside else 404, None
+        if not self.headers["User-Agent"].startswith("elgraph/"):
+            status = 403
+        if body == DATA:
+            self.server.dump_requests.append(self.headers["Range"])
+            fault = self.server.faults.pop(0) if self.server.faults else None
+            if self.headers["Range"] and fault != "no range":
+                body = body[int(self.headers["Range"][6:-1]) :]
+                status = 206 if body else 416
+        self.send_response(fault if isinstance(fault, int) else status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:1000] if fault == "drop" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    monkeypatch.setattr(download, "FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setenv("no_proxy", "*")
+    with Mirror() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def fetch(mirror, tmp_path):
+    return lambda name="xxwiki": find_sources([name], tmp_path, mirror=mirror.url, progress=Progress(False))
+
+
+def test_the_newest_finished_dump_is_fetched_once(mirror, fetch):
+    mirror.add_classic("20260101")
+    mirror.add_classic("20260201")
+    mirror.add_export("2026-02-01")
+    mirror.add_classic("20260301", "in-progress")
+    mirror.add_export("2026-03-01", finished=False)
+    sources = fetch()
+    assert [path.name for path in [*sources.dumps, sources.page_props]] == [
+        "xxwiki-20260201-pages-articles-multistream1.xml-p1p5.bz2",
+        "xxwiki-20260201-pages-articles-multistream2.xml-p6p9.bz2",
+        "xxwiki-20260201-page_props.sql.gz",
+    ]
+    assert sources.dumps[1].read_bytes() == DATA
+    assert fetch() == sources
+    assert len(mirror.dump_requests) == 3
+    assert "20260101" in fetch("xxwiki-20260101").dumps[0].name
+
+
+def test_a_newer_monthly_export_wins_and_borrows_page_props(mirror, fetch):
+    mirror.add_export("2026-02-01")
+    assert fetch().page_props is None
+    mirror.add_classic("20260101")
+    sources = fetch()
+    assert [path.name for path in sources.dumps] == ["xxwiki-2026-02-01-p1p9.xml.bz2"]
+    assert sources.page_props.name == "xxwiki-20260101-page_props.sql.gz"
+
+
+def test_a_download_outlasts_lost_connections_and_a_busy_server(mirror, fetch):
+    mirror.add_export("2026-02-01")
+    mirror.faults = [429, 503, *["drop"] * 8]
+    assert fetch().dumps[0].read_bytes() == DATA
+    assert mirror.dump_requests == [None] * 3 + [f"bytes={count}000-" for count in range(1, 9)]
+
+
+@pytest.mark.parametrize("faults", [[], ["no range"]])
+def test_the_next_run_resumes(mirror, fetch, faults):
+    mirror.add_export("2026-02-01")
+    mirror.faults = ["drop", *[503] * 9]
+    with pytest.raises(InputError, match="answered 503"):
+        fetch()
+    mirror.faults = list(faults)
+    assert fetch().dumps[0].read_bytes() == DATA
+    assert mirror.dump_requests[-1] == "bytes=1000-"
+
+
+def test_a_file_that_fails_its_checksum_is_not_kept(mirror, fetch):
+    mirror.add_export("2026-02-01")
+    path = fetch().dumps[0]
+    path.rename(f"{path}.partial").write_bytes(DATA[::-1])
+    with pytest.raises(InputError, match="checksum"):
+        fetch()
+    assert fetch().dumps[0].read_bytes() == DATA
+
+
+def test_what_a_server_gets_wrong_is_reported_without_its_login(mirror, fetch):
+    mirror.url = mirror.url.replace("//", "//me:secret@")
+    with pytest.raises(InputError, match="no finished dump of xxwiki") as error:
+        fetch()
+    assert "secret" not in str(error.value)
+    mirror.add_classic("20260101", names=["/../../outside.xml"])
+    with pytest.raises(InputError, match="unsafe name"):
+        fetch()
+    mirror.files["xxwiki/20260101/dumpstatus.json"] = b"<html>"
+    with pytest.raises(InputError, match=r"dumpstatus\.json"):
+        fetch()
