@@ -41,7 +41,7 @@ def to_networkx(document: LinkedDocument) -> "networkx.DiGraph[str]":
 
 
 def to_py2neo(document: LinkedDocument) -> "py2neo.Subgraph":
-    """The same graph, with each `kind` as a node's label or a relationship's type. It is bound to no server."""
+    """The same graph, with each `kind` as a node's label or a relationship's type. No server is needed."""
     try:
         from py2neo import Node, Relationship, Subgraph
     except ImportError as error:

@@ -1,7 +1,6 @@
 """The service's routes."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -14,6 +13,7 @@ from fastapi.responses import HTMLResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from elgraph.errors import InputError
+from elgraph.formats.escaping import json_text
 from elgraph.formats.html import render_page, view_data
 from elgraph.formats.nif import read_request, to_nif
 from elgraph.formats.results import to_json
@@ -77,9 +77,10 @@ def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
             given = body if isinstance(body, list) else [body]
             documents = [document.to_document(number) for number, document in enumerate(given, 1)]
             results = [
-                to_json(result) for result in linker.link_many(documents, top=top, threshold=threshold)
+                to_json(result, candidates=top > 0)
+                for result in linker.link_many(documents, top=top, threshold=threshold)
             ]
-            return json.dumps(results if isinstance(body, list) else results[0])
+            return json_text(results if isinstance(body, list) else results[0])
 
         return await answer(work)
 
@@ -104,7 +105,7 @@ def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
     async def explain(body: DocumentIn) -> Response:
         def work() -> str:
             (result,) = linker.link_many([body.to_document(1)], explain=True)
-            return json.dumps(view_data(result))
+            return json_text(view_data(result))
 
         return await answer(work)
 

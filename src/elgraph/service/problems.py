@@ -1,12 +1,12 @@
 """Errors as HTTP answers: a status and `{"detail": one message}`."""
 
-import json
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from elgraph.errors import ElgraphError, InputError, LimitError
+from elgraph.formats.escaping import json_text
 from elgraph.service.schemas import Problem
 
 NOT_FOUND = {"model": Problem, "description": "There is no such entity."}
@@ -34,5 +34,4 @@ def add_handlers(app: FastAPI) -> None:
 
 
 def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    # Escaped to ASCII, since a message may quote text that UTF-8 cannot hold.
-    return Response(json.dumps({"detail": detail}), status, headers, "application/json")
+    return Response(json_text({"detail": detail}), status, headers, "application/json")
