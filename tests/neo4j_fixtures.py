@@ -11,10 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from elgraph.documents import Candidate, Link, LinkedDocument, Relation
 from elgraph.graph.bolt import Connection
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import load_graph
 from elgraph.graph.local_server import LocalServer
+from elgraph.graph.own_entities import list_own, remove_entities
+from elgraph.graph.saved import delete_documents, list_documents
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
 from elgraph.wiki.names import name_key
@@ -154,7 +157,7 @@ def tiny_wiki():
 
 @pytest.fixture(scope="session")
 def user_server(tmp_path_factory):
-    """The settings of a Neo4j 5.26 that all tests share. Each home's nodes are its own, so none need clean up."""
+    """The settings of a Neo4j 5.26 that all tests share. Each home has its own nodes there."""
     home = Home.at(tmp_path_factory.mktemp("user-server"))
     server = Neo4j526(home, Build("user", home.path))
     server.clear()
@@ -195,3 +198,51 @@ def tiny_user_graph(tmp_path_factory, user_server):
 def tiny_graph(request):
     """TinyWiki on each kind of server."""
     return request.getfixturevalue(f"tiny_{request.param}_graph")
+
+
+@pytest.fixture
+def snapshot():
+    """Gives all of a graph's nodes and relationships in a form that compares, to show that nothing changed."""
+
+    def take(graph):
+        ours = "{owner: $owner, build: $build}"
+        nodes = f"MATCH (n {ours}) WHERE NOT n:ElgraphBuild RETURN labels(n), properties(n)"
+        name = "coalesce({0}.title, {0}.key, {0}.text, {0}.id)".format
+        links = f"MATCH (a {ours})-[r]->(b) RETURN [type(r), {name('a')}, {name('b')}], properties(r)"
+        rows = [(sorted(labels), values) for labels, values in graph.connection.read(nodes)]
+        rows += graph.connection.read(links)
+        return sorted(
+            repr((kind, sorted((k, v) for k, v in values.items() if k not in ("owner", "build"))))
+            for kind, values in rows
+        )
+
+    return take
+
+
+@pytest.fixture
+def editable_graph(tiny_graph, snapshot):
+    """`tiny_graph`, emptied of the user's data afterwards, which must leave no trace."""
+    before = snapshot(tiny_graph)
+    yield tiny_graph
+    delete_documents(tiny_graph, [document.id for document in list_documents(tiny_graph)])
+    remove_entities(tiny_graph, [stored.entity.title for stored in list_own(tiny_graph)])
+    assert snapshot(tiny_graph) == before
+
+
+@pytest.fixture
+def tiny_document():
+    """A text as the linker might explain it with TinyWiki."""
+
+    def candidate(title, score):
+        return Candidate(
+            title, None, None, score, 0.5, 0.25 if score > 0.1 else None, None, "", ((0, 7, 1.0),)
+        )
+
+    rivals = (candidate("Mercury (planet)", 0.75), candidate("Mercury (element)", 0.0625))
+    links = (
+        Link(0, 7, "Mercury", "Mercury (planet)", None, None, 0.75, rivals),
+        Link(12, 17, "Venus", "Venus", None, None, 1.0, (candidate("Venus", 1.0),)),
+        Link(24, 29, "Zorbl", None, None, None, 0.5),
+    )
+    relations = (Relation("Mercury (planet)", "Venus", 0.5), Relation("Mercury (element)", "Venus", 0.125))
+    return LinkedDocument("sky", "Mercury and Venus orbit Zorbl.", links, relations)

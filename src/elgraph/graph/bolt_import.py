@@ -19,8 +19,8 @@ _TABLES = ("entities", "refers_to", "redirects", "links", "facts")
 _ENTITIES = f"""
 UNWIND range(0, size($id) - 1) AS i
 CREATE (:Entity:ElgraphEntity {{
-  id: $id[i], title: $title[i], description: $description[i], qid: $qid[i], has_page: $has_page[i],
-  inlink_count: $inlink_count[i], inlinks: $inlinks[i], {OURS}}})
+  id: $id[i], title: $title[i], description: nullif($description[i], ''), qid: $qid[i],
+  has_page: $has_page[i], inlink_count: $inlink_count[i], inlinks: $inlinks[i], {OURS}}})
 """
 _NAMES = f"""
 UNWIND range(0, size($key) - 1) AS i

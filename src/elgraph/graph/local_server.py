@@ -68,7 +68,7 @@ class LocalServer:
             return status
         if not (self.store / "data").is_dir():
             raise KnowledgeBaseError(
-                f"There is no Neo4j store in {self.store}. If this knowledge base is on a server of your own, "
+                f"There is no Neo4j store in {self.store}. If the knowledge base is on a server of your own, "
                 "set NEO4J_URI. Else build it again with `elgraph ingest SOURCE`."
             )
         with self._locked():

@@ -17,6 +17,7 @@ HOST = "127.0.0.1"
 USERNAME = "neo4j"
 DATABASE = "neo4j"
 MEGABYTE = 2**20
+STYLE_SHEET = Path(__file__).with_name("elgraph.grass")
 _HASH_ROUNDS = 1024
 
 
@@ -48,6 +49,7 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
             "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
             f"object-src 'none'; frame-ancestors 'none'; connect-src 'self' ws://{bolt} http://{bolt}"
         ),
+        "browser.post_connect_cmd": "style " + " ".join(STYLE_SHEET.read_text(encoding="utf-8").split()),
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
         "server.memory.pagecache.size": f"{page_cache // MEGABYTE}m",
         # By default the transaction logs outgrow the store.

@@ -1,0 +1,180 @@
+"""Saved documents: a linked text kept whole as a record, and drawn from that record as a subgraph.
+
+The record names entities by title, so the subgraph can be drawn again in any build. Linking reads none of it.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from elgraph.documents import LinkedDocument
+from elgraph.errors import InputError, LimitError
+from elgraph.graph.bolt import Run
+from elgraph.graph.queries import RESOLVE, Graph
+from elgraph.graph.schema import DELETE_NODES, OURS
+
+# A document is saved in one transaction, which must fit in the server's memory.
+MAX_SAVED_CANDIDATES = 200_000
+MAX_ID_CHARACTERS = 1_000
+_OPENING_CHARACTERS = 500
+_SCORES = ("score", "prior", "context", "coherence")
+
+_DOCUMENT = f"MATCH (d:ElgraphDocument {{id: $id, {OURS}}})"
+_RECORD = f"{_DOCUMENT}-[:STORED_AS]->(record:ElgraphRecord) RETURN record.json"
+_LIST = f"MATCH (d:ElgraphDocument {{{OURS}}}) RETURN d.id, d.mentions, d.linked, d.saved_at ORDER BY d.id"
+_DELETE = f"""
+{_DOCUMENT}
+CALL (d) {{
+  MATCH (d)-[:HAS_MENTION]->(:ElgraphMention)-[:CANDIDATE|LINKED_TO]->(e)
+  WITH DISTINCT e
+  MATCH (e)-[r:RELATED_TO {{document: $id}}]->({{{OURS}}})
+  DELETE r
+}}
+UNWIND [d] + [(d)-[:HAS_MENTION|STORED_AS]->(part:ElgraphMention|ElgraphRecord) | part]
+  + [(d)-[:HAS_MENTION]->(:ElgraphMention)-[:CANDIDATE|LINKED_TO]->(e:ElgraphAbsent) | e] AS n
+{DELETE_NODES}
+"""
+# A title that this build lacks is drawn as a stand-in, which no name leads to.
+_CREATE = f"""
+CREATE (d:Document:ElgraphDocument {{{OURS}}})-[:STORED_AS]->(:ElgraphRecord {{json: $json, {OURS}}})
+SET d += $document
+WITH d, COLLECT {{
+  UNWIND range(0, size($ids) - 1) AS i
+  MATCH (e:ElgraphEntity {{id: $ids[i], {OURS}}})
+  RETURN e ORDER BY i
+}} AS known
+CALL () {{
+  UNWIND $absent AS title
+  CREATE (e:Entity:ElgraphAbsent {{title: title, {OURS}}})
+  RETURN collect(e) AS absent
+}}
+WITH d, known + absent AS entities
+CALL (d, entities) {{
+  UNWIND $mentions AS mention
+  CREATE (d)-[:HAS_MENTION]->(m:Mention:ElgraphMention {{{OURS}}})
+  SET m += mention.properties
+  WITH m, mention, entities
+  CALL (m, mention, entities) {{
+    UNWIND mention.candidates AS candidate
+    WITH candidate, entities[candidate[0]] AS e
+    CREATE (m)-[r:CANDIDATE]->(e) SET r = candidate[1]
+  }}
+  WITH m, entities[mention.winner] AS e WHERE e IS NOT NULL
+  CREATE (m)-[:LINKED_TO {{confidence: m.confidence}}]->(e)
+}}
+UNWIND $relations AS relation
+WITH relation, entities[relation[0]] AS source, entities[relation[1]] AS target
+CREATE (source)-[:RELATED_TO {{document: $document.id, relatedness: relation[2]}}]->(target)
+"""
+_SHOWING = f"""
+CALL () {{
+  MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.title IN $titles RETURN e
+  UNION
+  MATCH (e:ElgraphAbsent {{{OURS}}}) WHERE e.title IN $titles RETURN e
+}}
+MATCH (e)<-[:CANDIDATE|LINKED_TO]-(:ElgraphMention)<-[:HAS_MENTION]-(d:ElgraphDocument)
+RETURN DISTINCT d.id
+"""
+
+
+@dataclass(frozen=True)
+class SavedDocument:
+    id: str
+    mentions: int
+    linked: int  # the mentions that are not NIL
+    saved_at: str
+
+
+def save_document(graph: Graph, document: LinkedDocument) -> None:
+    """Store the candidate subgraph, in place of any saved under this id. The ids 7 and "7" are the same."""
+    name = str(document.id)
+    if len(name) > MAX_ID_CHARACTERS:
+        raise LimitError(f"Cannot save {name[:40]!r}...: its id has over {MAX_ID_CHARACTERS:,} characters.")
+    if sum(max(1, len(link.candidates)) for link in document.links) > MAX_SAVED_CANDIDATES:
+        raise LimitError(
+            f"Cannot save {name!r}: it has over {MAX_SAVED_CANDIDATES:,} candidates. Split it into parts."
+        )
+    record = asdict(document) | {"saved_at": datetime.now(UTC).isoformat(timespec="seconds")}
+    # NumPy's numbers are not JSON's.
+    store_record(graph, json.dumps(record, default=lambda number: number.item()))
+
+
+def list_documents(graph: Graph) -> list[SavedDocument]:
+    return [SavedDocument(*row) for row in graph.connection.read(_LIST)]
+
+
+def delete_documents(graph: Graph, ids: Iterable[str | int]) -> None:
+    """Delete all of these or, if one is not saved, none."""
+    names = list(dict.fromkeys(map(str, ids)))
+
+    def delete(run: Run) -> None:
+        for name in names:
+            if not run(f"{_DOCUMENT} RETURN true", id=name):
+                raise InputError(f"No document is saved with the id {name!r}. Nothing was deleted.")
+            run(_DELETE, id=name)
+
+    graph.edit(delete)
+
+
+def read_records(graph: Graph) -> Iterator[str]:
+    """The JSON of each saved document, one at a time."""
+    for document in list_documents(graph):
+        yield from (record for (record,) in graph.connection.read(_RECORD, id=document.id))
+
+
+def store_record(graph: Graph, record: str) -> None:
+    graph.edit(partial(draw, record=record))
+
+
+def take_down(run: Run, titles: Sequence[str]) -> list[str]:
+    """Delete the documents that show these titles. Returns their records, to `draw` them again."""
+    records = []
+    for (name,) in run(_SHOWING, titles=list(titles)):
+        records.append(run(_RECORD, id=name)[0][0])
+        run(_DELETE, id=name)
+    return records
+
+
+def draw(run: Run, record: str) -> None:
+    document = json.loads(record)
+    links = document["links"]
+    titles = {entity["title"] for link in links for entity in (link, *link["candidates"])} - {None}
+    ids = {title: id_ for title, id_, _ in run(RESOLVE, titles=sorted(titles))[0][0]}
+    absent = sorted(titles - ids.keys())
+    place = {title: index for index, title in enumerate([*ids, *absent])}
+    properties = {
+        "id": str(document["id"]),
+        "opening": document["text"][:_OPENING_CHARACTERS],
+        "mentions": len(links),
+        "linked": sum(link["title"] is not None for link in links),
+        "saved_at": document["saved_at"],
+    }
+    relations = [
+        [place[relation["source"]], place[relation["target"]], relation["relatedness"]]
+        for relation in document["relations"]
+        if relation["source"] in place and relation["target"] in place
+    ]
+    run(_DELETE, id=properties["id"])
+    run(
+        _CREATE,
+        json=record,
+        document=properties,
+        ids=list(ids.values()),
+        absent=absent,
+        mentions=[_mention(link, place) for link in links],
+        relations=relations,
+    )
+
+
+def _mention(link: dict[str, Any], place: dict[str, int]) -> dict[str, Any]:
+    return {
+        "properties": {name: link[name] for name in ("text", "start", "end", "confidence")},
+        "winner": place.get(link["title"]),
+        "candidates": [
+            [place[candidate["title"]], {"rank": rank} | {name: candidate[name] for name in _SCORES}]
+            for rank, candidate in enumerate(link["candidates"], 1)
+        ],
+    }

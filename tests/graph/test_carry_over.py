@@ -1,0 +1,68 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from elgraph.graph.carry_over import carry_over
+from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
+from elgraph.graph.saved import delete_documents, read_records, save_document
+from elgraph.home import Home
+
+ENTITIES = [
+    OwnEntity("Acme", "Our firm.", ("ACM",), ("Kiev", "Venus", "Zorbl"), "https://example.org"),
+    OwnEntity("Kiev", aliases=("The capital",)),
+    OwnEntity("Nimbus"),
+    OwnEntity("Venus", "The morning star.", ("Vesper",)),
+    OwnEntity("Zorbl", aliases=("Zb",)),
+]
+
+
+@pytest.fixture
+def old(editable_graph, tiny_document):
+    add_entities(editable_graph, ENTITIES)
+    save_document(editable_graph, tiny_document)
+    save_document(editable_graph, replace(tiny_document, id=2))
+    return editable_graph
+
+
+def test_the_same_dump_gives_the_same_graph_however_often_it_is_tried(
+    old, tiny_wiki, user_server, tmp_path, snapshot
+):
+    with tiny_wiki.load(Home.at(tmp_path), user_server) as new:
+        carry_over(old, new)
+        remove_entities(old, ["Nimbus"])
+        delete_documents(old, [2])
+        carry_over(old, new)
+
+        def without_own_ids(graph):
+            return sorted(re.sub(r"-\d+(?=[\]),])", "own", row) for row in snapshot(graph))
+
+        assert without_own_ids(new) == without_own_ids(old)
+
+
+def test_all_stays_whole_when_the_dump_gains_loses_and_renames_titles(old, tiny_wiki, user_server, tmp_path):
+    tiny_wiki.rename("Kiev", "Kyiv", leave_redirect=True)
+    tiny_wiki.rename("Mercury (planet)", "Planet Mercury", leave_redirect=True)
+    tiny_wiki.rename("Mercury (element)", "Hg", leave_redirect=False)
+    tiny_wiki.rename("Venus", "Aphrodite", leave_redirect=False)
+    tiny_wiki.links["Zorbl"] = ["Sun"]
+    tiny_wiki.redirects["Nimbus"] = "Sun"
+    with tiny_wiki.load(Home.at(tmp_path), user_server) as new:
+        carry_over(old, new)
+        assert [stored.entity for stored in list_own(new)] == ENTITIES
+        acme, kiev, nimbus, venus, zorbl = list_own(new)
+        assert (kiev.id, zorbl.id) == (tiny_wiki.id("Kyiv"), tiny_wiki.id("Zorbl"))
+        assert max(acme.id, nimbus.id, venus.id) < 0
+        assert acme.link_ids == [kiev.id, venus.id, zorbl.id]
+        names = new.names(["acm", "thecapital", "vesper", "zb"], 30)
+        assert [row.entities for row in names.values()] == [[acme.id], [kiev.id], [venus.id], [zorbl.id]]
+
+        assert list(read_records(new)) == list(read_records(old))
+        related = new.connection.read(
+            "MATCH (:Mention {owner: $owner})-[:CANDIDATE]->(a)-[:RELATED_TO {document: 'sky'}]->(b) "
+            "RETURN DISTINCT a.title, a:ElgraphAbsent, b.id"
+        )
+        assert set(map(tuple, related)) == {
+            ("Planet Mercury", False, venus.id),
+            ("Mercury (element)", True, venus.id),
+        }
