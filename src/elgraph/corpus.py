@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from elgraph.documents import Document, LinkedDocument
+from elgraph.errors import InputError
+from elgraph.formats.json_lines import OnError, fail
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.home import Home
 
@@ -64,9 +66,9 @@ def link_corpus(
 
 
 def saving(
-    source: LinkerSource, documents: Iterable[LinkedDocument]
+    source: LinkerSource, documents: Iterable[LinkedDocument], on_error: OnError = fail
 ) -> Generator[LinkedDocument, None, None]:
-    """The same documents, each stored in the graph that is live at that moment."""
+    """The same documents, each stored in the graph that is live then. `on_error` hears of any too large."""
     from elgraph.graph.saved import save_document
 
     home, opened = Home.at(source.home), None
@@ -75,7 +77,10 @@ def saving(
             with home.editing() as build:
                 if build.id != opened:
                     graph, opened = stack.enter_context(open_graph(home, build, source.server)), build.id
-                save_document(graph, document)
+                try:
+                    save_document(graph, document)
+                except InputError as error:
+                    on_error(InputError(f"{document.id!s:.100} was linked but not saved: {error}"))
             yield document
 
 

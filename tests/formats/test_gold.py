@@ -24,7 +24,8 @@ def phrase(start, end, entity):
 
 
 FILES = {
-    "nested.xml": f'<?xml version="1.0" encoding="UTF-8"?>\n<a><document docName="one">{annotations()}</document></a>',
+    "nested.xml": '<?xml version="1.0" encoding="UTF-8"?>\n'
+    f'<a><document docName="one">{annotations()}</document></a>',
     "flat.xml": f"<a>{annotations('<docName>one</docName>') * 2}</a>",
     "nif.ttl": "@prefix nif: <http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#> .\n"
     "@prefix its: <http://www.w3.org/2005/11/its/rdf#> .\n"
@@ -32,11 +33,13 @@ FILES = {
     + f'<http://x/1> nif:isString "{TEXT}"@en .\n'
     + phrase(9, 12, "http://aksw.org/notInWiki/Bob")
     + phrase(0, 4, "https://en.wikipedia.org/wiki/Pelé_(player)"),
-    "aida.tsv": "\n-DOCSTART- (one)\nPelé\tB\tPelé\tPelé_\\u0028player\\u0029\nmet\nBob\tB\tBob\t--NME--\nin\t\t\n"
+    "aida.tsv": "\n-DOCSTART- (one)\n"
+    "Pelé\tB\tPelé\tPelé_\\u0028player\\u0029\nmet\nBob\tB\tBob\t--NME--\nin\t\t\n"
     "São\tB\tSão Paulo\tSão_Paulo\nPaulo\tI\tSão Paulo\tSão_Paulo\n\n",
     "tweets.tsv": f'\n1\t"{TEXT}"\tPelé\thttp://dbpedia.org/resource/Pelé_(player)\tBob\tNIL3'
     "\tSão Paulo\thttp://dbpedia.org/resource/São_Paulo\t\t\n\n",
-    "lines.jsonl": f'\n{{"id": 1, "text": "{TEXT}", "mentions": [{{"start": 0, "end": 4, "title": "Pelé (player)"}}, '
+    "lines.jsonl": f'\n{{"id": 1, "text": "{TEXT}", "mentions": ['
+    '{"start": 0, "end": 4, "title": "Pelé (player)"}, '
     '{"start": 9, "end": 12, "title": null}, {"start": 16, "end": 25, "Title": "São_Paulo"}]}\n',
 }
 

@@ -61,7 +61,7 @@ def test_damaged_turtle_is_read_or_refused(start, length, insert):
     try:
         documents = read_request(MARKED[:start] + insert + MARKED[start + length :])
     except InputError as error:
-        assert "\n" not in str(error) or "<" in str(error)
+        assert any(word in str(error) for word in ("Turtle", "nif:", "mention"))
     else:
         assert all(isinstance(document, Document) for document in documents)
 

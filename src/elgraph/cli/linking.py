@@ -1,10 +1,10 @@
 """link, browse and evaluate."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import click
 
@@ -96,10 +96,10 @@ def link(
     suffix = target.suffix.lower() if target else ""
     form = form or next((name for name, suffixes in _FORMAT_SUFFIXES.items() if suffix in suffixes), "table")
     source = _linker_source(concepts, ner)
-    with _reading(files, encoding, input_format, target) as documents:
+    with _Batch() as batch:
         linked = link_corpus(
             source,
-            documents,
+            batch.read(files, encoding, input_format, target),
             threshold=threshold,
             top=top,
             explain=save or form in ("html", "graphml"),
@@ -108,7 +108,8 @@ def link(
         )
         # A bar would break into results that are printed as they come.
         bar = chosen_progress(enabled=target is not None).task("Linking")
-        with closing(linked), closing(saving(source, linked) if save else linked) as results, bar as advance:
+        results = saving(source, linked, batch.report) if save else linked
+        with closing(linked), closing(results), bar as advance:
             # An earlier output is not emptied until there is a result to put in it.
             first = list(islice(results, 1))
             write(WRITERS[form](_counting(chain(first, results), advance), top), target)
@@ -143,7 +144,8 @@ def browse(
     from elgraph.graph.local_server import LocalServer
 
     source = _linker_source(concepts, ner)
-    with _reading([file], encoding) as documents, source.open() as linker:
+    with _Batch() as batch, source.open() as linker:
+        documents = batch.read([file], encoding)
         linked = saving(source, linker.link_many(documents, threshold=threshold, top=top, explain=True))
         if not (ids := [document.id for document in linked]):
             raise InputError(f"{file}: holds no document.")
@@ -208,28 +210,34 @@ def _linker_source(concepts: bool, ner: str | None) -> "LinkerSource":
     return LinkerSource(home.path, chosen_server(), concepts, ner)
 
 
-@contextmanager
-def _reading(
-    files: Sequence[str], encoding: str | None, kind: str | None = None, output: Path | None = None
-) -> Iterator[Iterator["Document"]]:
-    """The good documents. Bad ones are reported as they are met, and end the command with exit code 1."""
-    from elgraph.formats.document_files import read_documents
+class _Batch:
+    """Reports bad documents as they are met. If there were any, leaving the block exits with code 1."""
 
-    failures = 0
+    def __init__(self) -> None:
+        self.failures = 0
 
-    def report(error: InputError) -> None:
-        nonlocal failures
-        failures += 1
+    def report(self, error: InputError) -> None:
+        self.failures += 1
         print_error(str(error))
 
-    documents = read_documents(files, encoding=encoding, kind=kind, on_error=report, leave_out=[output])
-    # With nothing to link, no model is loaded.
-    if (first := list(islice(documents, 1))) or not failures:
-        yield chain(first, documents)
-        if failures:
-            print_note(f"{counted(failures, 'input')} could not be read. The rest were linked.")
-    if failures:
-        raise click.exceptions.Exit(1)
+    def read(
+        self, files: Sequence[str], encoding: str | None, kind: str | None = None, output: Path | None = None
+    ) -> Iterator["Document"]:
+        from elgraph.formats.document_files import read_documents
+
+        found = read_documents(files, encoding=encoding, kind=kind, on_error=self.report, leave_out=[output])
+        # If all are bad, no model need be loaded.
+        if not (first := list(islice(found, 1))) and self.failures:
+            raise click.exceptions.Exit(1)
+        return chain(first, found)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        if self.failures and raised is None:
+            print_note(f"Finished with {counted(self.failures, 'error')}. The other documents were linked.")
+            raise click.exceptions.Exit(1)
 
 
 def _counting(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Span
+from elgraph.documents import MAX_DOCUMENT_CHARACTERS, MAX_MENTIONS, Span
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.text_files import TextFile, is_decoded
 
@@ -48,6 +48,9 @@ def read_records(
 
 
 def _converted(line: str, number: int, place: str, convert: Callable[[Record, int], T]) -> T:
+    # Counted before parsing, which takes twenty times the line's memory. In a string, quotes are escaped.
+    if line.count('"start"') > MAX_MENTIONS:
+        raise LimitError(f"{place}: has more mentions than the limit of {MAX_MENTIONS:,}.")
     try:
         # Files that were joined end to end keep their byte order marks.
         value = json.loads(line.removeprefix("\ufeff"), strict=False)

@@ -1,0 +1,125 @@
+import re
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from elgraph.cli import main
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def commands(command=main, path=()):
+    yield path, command
+    for name, child in getattr(command, "commands", {}).items():
+        yield from commands(child, (*path, name))
+
+
+def parse(arguments):
+    """Checks a command line as click does, without running it."""
+    command = main
+    while arguments and arguments[0] in getattr(command, "commands", ()):
+        command = command.commands[arguments.pop(0)]
+    if "--help" not in arguments:
+        command.make_context("elgraph", arguments)
+    return command
+
+
+@pytest.mark.parametrize("path", [path for path, _ in commands()], ids=" ".join)
+def test_every_help_has_examples_that_parse(run, path):
+    examples = re.findall(r"elgraph ([^>\n]*)", run(*path, "--help").stdout.partition("Examples:")[2])
+    assert examples
+    assert not any(isinstance(parse(shlex.split(example)), click.Group) for example in examples)
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (DOCS / "commands.md").read_text(encoding="utf-8")
+    for path, command in commands():
+        assert " ".join(("elgraph", *path)) in manual
+        for option in command.params:
+            assert isinstance(option, click.Argument) or max(option.opts, key=len) in manual
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, elgraph.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"numpy", "torch", "neo4j", "rich", "charset_normalizer", "regex"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["link -", "browse -", "evaluate x", "train", "info", "own", "remove x", "saved list", "db start"],
+)
+def test_commands_before_any_ingest_say_what_to_do(run, command):
+    result = run(*command.split(), code=1)
+    assert (result.stdout, len(result.stderr.splitlines())) == ("", 1)
+    assert "elgraph ingest" in result.stderr
+
+
+def test_home_may_stand_before_or_after_the_command(run, trained_home):
+    assert (
+        run("--home", trained_home, "db", "status").stdout
+        == run("db", "status", "--home", trained_home).stdout
+    )
+
+
+@pytest.mark.parametrize("content", [None, b"Not a dump", b"<mediawiki><siteinfo>"])
+def test_a_bad_dump_gives_one_message(run, content):
+    if content:
+        Path("dump.xml").write_bytes(content)
+    [message] = run("ingest", "dump.xml", "--quiet", "--workers", 1, code=1).stderr.splitlines()
+    assert message.startswith("Error: ") and "dump.xml" in message
+
+
+def test_an_unreachable_server_gives_one_message_without_the_password(run):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        uri = f"bolt://127.0.0.1:{closed.getsockname()[1]}"
+        result = run("ingest", "x.xml", "--neo4j-uri", uri, env={"NEO4J_PASSWORD": "sesame-1234"}, code=1)
+    [message] = result.stderr.splitlines()
+    assert uri in message and "sesame" not in message
+
+
+def test_the_password_comes_from_a_file_before_the_environment(run, user_server):
+    Path("secret").write_text(user_server.password + "\r\n")
+    environment = {"NEO4J_URI": user_server.uri, "NEO4J_PASSWORD": "sesame-1234"}
+    refused = run("ingest", "x.xml", env=environment, code=1).stderr
+    assert "password" in refused and "sesame" not in refused
+    accepted = run("ingest", "x.xml", "--neo4j-password-file", "secret", env=environment, code=1).stderr
+    assert "x.xml does not exist" in accepted
+
+
+@pytest.mark.parametrize("option", ["--neo4j-password=sesame", "--neo4j-uri=bolt://me:sesame@127.0.0.1"])
+def test_a_password_is_never_taken_from_an_argument_or_echoed(run, option):
+    assert "sesame" not in run("ingest", "x.xml", option, code=1 if "uri" in option else 2).output
+
+
+def test_info_and_db_tell_of_the_knowledge_base_but_not_its_password(elgraph, linker):
+    info, status = elgraph("info").stdout, elgraph("db", "start").stdout
+    assert all(fact in info for fact in (linker.build.id, "enwiki", str(linker.build.models), "running"))
+    assert Path(re.search("Password file +(.*)", status)[1]).read_text().strip() not in info + status
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("event", "code", "message"), [("close", 1, ""), ("interrupt", 130, "Interrupted.")])
+def test_a_closed_pipe_and_ctrl_c_end_quietly(tmp_path, trained_home, event, code, message):
+    (tmp_path / "many.jsonl").write_text('{"text": "Aristotle taught in Athens."}\n' * 20_000)
+    with subprocess.Popen(
+        [sys.executable, "-m", "elgraph", "link", tmp_path / "many.jsonl", "--home", trained_home],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline()
+        if event == "close":
+            process.stdout.close()
+        else:
+            process.send_signal(signal.SIGINT)
+            process.stdout.read()
+        assert (process.stderr.read().strip(), process.wait()) == (message, code)

@@ -1,0 +1,129 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import networkx
+import pytest
+
+from elgraph.formats.nif import read_nif
+
+TEXT = "Café notes:\r\n\r\nAbraham Lincoln was the president during the American Civil War.\r\n"
+LINCOLN = (TEXT.index("Abraham"), TEXT.index(" was"), "Abraham Lincoln")
+
+
+@pytest.fixture(autouse=True)
+def story(run):
+    Path("story.txt").write_bytes(TEXT.encode())
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def spans(document):
+    return [(link["start"], link["end"], link["title"]) for link in document["links"]]
+
+
+def test_the_default_is_a_table(elgraph):
+    result = elgraph("link", "story.txt")
+    assert re.search(r"15 +30 +Abraham Lincoln +Abraham Lincoln +[01]\.\d\d", result.stdout)
+    assert result.stderr == ""
+
+
+def test_files_and_standard_input_give_the_same_links_in_any_encoding(elgraph):
+    Path("old.txt").write_bytes(TEXT.encode("cp1252"))
+    Path("empty.txt").touch()
+    result = elgraph(
+        "link", "story.txt", "-", "old.txt", "empty.txt", "-f", "json", input=TEXT.encode("utf-16")
+    )
+    first, piped, old, empty = lines(result)
+    assert (first["id"], piped["id"], empty["links"]) == ("story.txt", "stdin", [])
+    assert LINCOLN in spans(first)
+    assert spans(first) == spans(piped) == spans(old)
+    assert all(TEXT[link["start"] : link["end"]] == link["text"] for link in first["links"])
+
+
+def test_given_mentions_replace_detection(elgraph):
+    line = {
+        "id": 5,
+        "text": "abraham lincoln",
+        "mentions": [{"start": 8, "end": 15}, {"start": 0, "end": 15}],
+    }
+    [document] = lines(
+        elgraph("link", "-", "-f", "json", "--top", 1, "--threshold", 0, input=json.dumps(line))
+    )
+    assert (document["id"], spans(document)[1]) == (5, (0, 15, "Abraham Lincoln"))
+    assert [len(link["candidates"]) for link in document["links"]] == [1, 1]
+
+
+def test_bad_documents_are_reported_and_the_others_linked(elgraph):
+    Path("a.jsonl").write_text('{"id": "a", "text": "Athens"}\n{"id": "b"}\n{"id": "c", "text": "Athens"}')
+    Path("b.pdf").write_bytes(b"%PDF-1.7")
+    result = elgraph("link", "a.jsonl", "b.pdf", "no\x1b[2J.txt", "story.txt", "-f", "json", code=1)
+    assert [document["id"] for document in lines(result)] == ["a", "c", "story.txt"]
+    assert all(place in result.stderr for place in ("a.jsonl, line 2", "b.pdf", r"no\x1b[2J.txt", "3 errors"))
+
+
+def test_the_suffix_of_the_output_chooses_the_format(elgraph):
+    for name in ("o.csv", "o.ttl", "o.graphml", "o.html"):
+        assert elgraph("link", "story.txt", "--output", name).stdout == ""
+    with Path("o.csv").open(encoding="utf-8") as file:
+        assert "Abraham Lincoln" in [row["title"] for row in csv.DictReader(file)]
+    [document] = read_nif(Path("o.ttl").read_text(encoding="utf-8"))
+    assert LINCOLN in [(each.start, each.end, each.title) for each in document.mentions]
+    assert "entity/Abraham Lincoln" in networkx.read_graphml("o.graphml")
+    assert Path("o.html").read_text(encoding="utf-8").startswith("<!doctype html>")
+
+
+def test_a_failed_command_overwrites_nothing(elgraph):
+    elgraph("link", "story.txt", "-o", "./story.txt", code=2)
+    elgraph("link", "missing.txt", "-o", "story.txt", code=1)
+    elgraph("link", "-", "-o", "story.txt", "--ner", "./no-such-model", input="Athens", code=1)
+    assert Path("story.txt").read_bytes() == TEXT.encode()
+    assert "No such file" in elgraph("link", "story.txt", "-o", "no/such/folder", code=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--threshold=nan", "--threshold=2", "--top=-1", "--workers=0"])
+def test_options_out_of_range_are_refused(run, option):
+    assert option.partition("=")[0] in run("link", "story.txt", option, code=2).stderr
+
+
+def test_documents_are_saved_listed_and_deleted(elgraph):
+    plain = elgraph("link", "story.txt", "-f", "json").stdout
+    assert elgraph("link", "story.txt", "-f", "json", "--save").stdout == plain
+    try:
+        shown = elgraph("browse", "story.txt", "--no-open").stdout
+        password, url = (re.search(f"{label} +(.*)", shown)[1] for label in ("Password", "Open"))
+        assert "/browser/?" in url and "story.txt" in url and password not in url
+        assert elgraph("saved", "list").stdout.count("story.txt") == 1
+    finally:
+        elgraph("saved", "delete", "story.txt")
+    assert "story.txt" not in elgraph("saved", "list").stdout
+
+
+def test_an_added_entity_links_at_once_until_it_is_removed(elgraph):
+    def titles():
+        result = elgraph("link", "-", "-f", "json", "--threshold", 0, input="We met Zorblat Works today.")
+        return [link["title"] for link in lines(result)[0]["links"]]
+
+    Path("ours.csv").write_bytes("Title;Aliases\r\nQuexley Café;Zorblat Works|QxC\r\n".encode("cp1252"))
+    assert "Added 1 entity" in elgraph("add", "ours.csv").stdout
+    try:
+        assert "Quexley Café" in titles()
+        assert "updated 1" in elgraph("add", "-", input=elgraph("own").stdout).stdout
+    finally:
+        elgraph("remove", "Quexley Café")
+    assert "Quexley Café" not in titles()
+
+
+def test_evaluate_prints_tables_or_json(elgraph):
+    Path("gold").mkdir()
+    for name, title in (("right", "Abraham Lincoln"), ("wrong", "Aristotle")):
+        mention = {"start": LINCOLN[0], "end": LINCOLN[1], "title": title}
+        Path(f"gold/{name}.jsonl").write_text(json.dumps({"text": TEXT, "mentions": [mention]}))
+    [scores] = lines(elgraph("evaluate", "gold", "-f", "json"))
+    assert [each["accuracy"] for each in (*scores["sets"].values(), scores["mean"])] == [1, 0, 0.5]
+    assert scores["mean"]["end_to_end"]["recall"] == 0.5
+    table = elgraph("evaluate", "gold", "--given-only").stdout
+    assert re.search(r"Mean +2 +1\.000 +0\.500", table) and "End to end" not in table

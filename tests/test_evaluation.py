@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.evaluation import (
+    Measures,
+    calibration_error,
+    evaluate,
+    format_scores,
+    known_titles,
+    mean_scores,
+    most_frequent_sense,
+    score_detected,
+    score_given,
+)
+from elgraph.formats.gold import GoldDocument, GoldMention
+
+
+def link(start, title, confidence=1.0, **priors):
+    candidates = tuple(Candidate(name, None, None, 0, prior, None, None) for name, prior in priors.items())
+    return Link(start, start + 1, "x", title, None, None, confidence, candidates)
+
+
+# A title reached by a redirect, two plain ones, one that the knowledge base lacks, and two NILs.
+GOLD = [
+    GoldDocument(
+        1, "x" * 9, [GoldMention(at, at + 1, t) for at, t in enumerate(["Old", "B", "C", "Z", None, None])]
+    )
+]
+KNOWN = {"Old": "A", "B": "B", "C": "C"}
+LINKS = (
+    link(0, "A", 1.0, A=0.2, B=0.8),
+    link(1, "B", 1.0, B=1.0),
+    link(2, "A", 0.5, A=1.0),
+    link(3, None, 0.5),
+    link(4, "A", 0.25, A=1.0),
+    link(5, None, 1.0, A=1.0),
+)
+SCORES = score_given(GOLD, KNOWN, [LinkedDocument(1, "", LINKS)])
+
+
+def test_scores_with_mentions_given():
+    assert (SCORES.mentions, SCORES.in_knowledge_base, SCORES.candidate_recall) == (4, 0.75, 0.5)
+    assert (SCORES.accuracy, SCORES.baseline_accuracy) == (0.5, 0.25)
+    assert SCORES.given == Measures(2 / 4, 2 / 4, 0.5)
+    assert SCORES.given_baseline == Measures(1 / 5, 1 / 4, 2 / 9)
+
+
+def test_nil_is_right_for_calibration_where_the_entity_is_missing():
+    # Only the bin of 0.25 is off: that of 0.5 holds one wrong link and the right NIL for "Z".
+    assert SCORES.calibration_error == pytest.approx(0.25 / 6)
+
+
+def test_end_to_end_needs_the_exact_span():
+    links = (link(0, "A", A=1.0), replace(link(1, "B", B=1.0), end=3), link(8, None, C=1.0))
+    ours, baseline = score_detected(GOLD, KNOWN, [LinkedDocument(1, "", links)])
+    assert ours == Measures(1 / 2, 1 / 4, 1 / 3)
+    assert baseline == Measures(1 / 3, 1 / 4, 2 / 7)
+
+
+def test_the_baseline_does_not_borrow_our_order():
+    assert most_frequent_sense(link(0, "B", B=0, A=0)) == most_frequent_sense(link(0, "A", A=0, B=0))
+
+
+def test_calibration_error_equals_its_textbook_form():
+    random = np.random.default_rng(0)
+    confidence = random.random(2000)
+    is_right = random.random(2000) < confidence**2
+    bins = np.digitize(confidence, np.linspace(0.1, 0.9, 9))
+    expected = sum(
+        (bins == b).mean() * abs(is_right[bins == b].mean() - confidence[bins == b].mean()) for b in range(10)
+    )
+    outcomes = list(zip(confidence.tolist(), is_right.tolist(), strict=True))
+    assert calibration_error(outcomes) == pytest.approx(expected)
+
+
+def test_each_set_weighs_the_same_in_the_mean():
+    large = replace(SCORES, mentions=400, accuracy=1.0, given=Measures(1.0, 1.0, 1.0))
+    mean = mean_scores([SCORES, large])
+    assert (mean.mentions, mean.accuracy, mean.given.f1, mean.end_to_end) == (404, 0.75, 0.75, None)
+    assert format_scores({"a": SCORES, "b": large}).splitlines()[4].split()[:2] == ["Mean", "404"]
+
+
+def test_gold_titles_follow_the_graphs_redirects(linker):
+    titles = ["AynRand", "abraham Lincoln", "No such page at all"]
+    gold = [GoldDocument(1, "x", [GoldMention(0, 1, title) for title in titles])]
+    assert known_titles(linker.graph, gold) == {"AynRand": "Ayn Rand", "abraham Lincoln": "Abraham Lincoln"}
+
+
+def test_evaluate_on_a_real_knowledge_base(linker):
+    text = "Abraham Lincoln was the president who never met Zorblat Quexley."
+    gold = [
+        GoldDocument(1, text, [GoldMention(0, 15, "Abraham Lincoln"), GoldMention(48, 63, "Zorblat Quexley")])
+    ]
+    scores = evaluate(linker, gold, threshold=0)
+    assert (scores.in_knowledge_base, scores.accuracy, scores.baseline_accuracy) == (0.5, 0.5, 0.5)
+    assert scores.end_to_end.recall == 0.5
