@@ -58,11 +58,12 @@ def test_closed_form_gradients_equal_autograd(size, dimensions):
         )
 
 
-def test_optimiser_sums_repeats_bounds_rows_and_leaves_the_rest():
-    weight = torch.tensor([[0.0, 0.0], [5.0, 5.0], [0.9, 0.0]])
+@pytest.mark.parametrize("spare_rows", [0, 5])
+def test_optimiser_sums_repeats_bounds_rows_and_leaves_the_rest(spare_rows):
+    weight = torch.tensor([[0.0, 0.0], [0.5, 0.5], [0.9, 0.0]] + [[0.0, 0.0]] * spare_rows)
     gradients = torch.tensor([[3.0, 0.0], [-1.0, 0.0], [0.0, 4.0]])
     BoundedRowAdagrad(weight, bound=1.0).step(torch.tensor([0, 2, 0]), gradients, learning_rate=0.5)
-    torch.testing.assert_close(weight, torch.tensor([[-0.3, -0.4], [5.0, 5.0], [1.0, 0.0]]))
+    torch.testing.assert_close(weight[:3], torch.tensor([[-0.3, -0.4], [0.5, 0.5], [1.0, 0.0]]))
 
 
 def test_nearest_neighbours_share_a_community_and_isolated_entities_have_no_vector():

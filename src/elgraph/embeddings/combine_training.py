@@ -26,7 +26,10 @@ class BoundedRowAdagrad:
         self._squares = torch.full((len(weight),), 1e-10, device=weight.device)
 
     def step(self, ids: Tensor, gradients: Tensor, learning_rate: float) -> None:
-        ids, places = ids.unique(return_inverse=True)
+        if len(self._weight) <= len(ids):  # visiting every row of a small table is quicker than sorting
+            ids, places = torch.arange(len(self._weight), device=ids.device), ids
+        else:
+            ids, places = ids.unique(return_inverse=True)
         summed = gradients.new_zeros(len(ids), gradients.shape[1])
         # Each of these adds repeated rows in a fixed order on one kind of device only.
         if summed.is_cuda:
