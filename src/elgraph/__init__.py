@@ -1,0 +1,32 @@
+"""An entity linker on a Neo4j graph of Wikipedia. Start with `Linker.open`."""
+
+from typing import TYPE_CHECKING, Any
+
+from elgraph.documents import Candidate, Document, Link, LinkedDocument, Relation
+from elgraph.errors import DatabaseError, ElgraphError, InputError, KnowledgeBaseError, LimitError
+
+if TYPE_CHECKING:
+    from elgraph.linker.linker import Linker
+
+__all__ = [
+    "Candidate",
+    "DatabaseError",
+    "Document",
+    "ElgraphError",
+    "InputError",
+    "KnowledgeBaseError",
+    "LimitError",
+    "Link",
+    "LinkedDocument",
+    "Linker",
+    "Relation",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Linker brings in torch, which `elgraph --help` and the dump's workers must not wait for.
+    if name == "Linker":
+        from elgraph.linker.linker import Linker
+
+        return Linker
+    raise AttributeError(f"module 'elgraph' has no attribute {name!r}")

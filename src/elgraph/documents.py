@@ -1,6 +1,13 @@
 """What goes into the linker and what comes out. Offsets count code points."""
 
+import operator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from elgraph.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    import networkx
 
 Span = tuple[int, int]
 
@@ -16,6 +23,31 @@ class Document:
     id: str | int
     text: str
     mentions: tuple[Span, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise InputError(f"A document's text must be a string, not {type(self.text).__name__}.")
+        _check_limit("The document has", len(self.text), "characters", MAX_DOCUMENT_CHARACTERS)
+        if self.mentions is not None:
+            given = tuple(self.mentions)
+            _check_limit("The document has", len(given), "mentions", MAX_MENTIONS)
+            object.__setattr__(self, "mentions", tuple(_checked_span(span, len(self.text)) for span in given))
+
+
+def _checked_span(span: Span, length: int) -> Span:
+    try:
+        start, end = map(operator.index, span)
+    except (TypeError, ValueError):
+        raise InputError(f"A mention must be two whole numbers, start and end, not {span!r:.80}.") from None
+    if not 0 <= start < end <= length:
+        raise InputError(f"The mention from {start} to {end} is no part of a text of {length:,} characters.")
+    _check_limit(f"The mention at {start} has", end - start, "characters", MAX_MENTION_CHARACTERS)
+    return start, end
+
+
+def _check_limit(subject: str, count: int, things: str, limit: int) -> None:
+    if count > limit:
+        raise LimitError(f"{subject} {count:,} {things}, and the limit is {limit:,}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +100,20 @@ class LinkedDocument:
     text: str = field(repr=False)
     links: tuple[Link, ...]
     relations: tuple[Relation, ...] = field(default=(), repr=False)
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """The candidate subgraph. Link with `explain=True` to have rivals and relatedness in it."""
+        from elgraph.formats.subgraph import to_networkx
+
+        return to_networkx(self)
+
+    def to_py2neo(self) -> Any:
+        """The same as a `py2neo.Subgraph`. Needs the extra `elgraph[py2neo]`."""
+        from elgraph.formats.subgraph import to_py2neo
+
+        return to_py2neo(self)
+
+    def _repr_html_(self) -> str:
+        from elgraph.formats.html import notebook_html
+
+        return notebook_html(self)

@@ -7,15 +7,15 @@ from elgraph.wiki.chinese import is_chinese, simplify
 
 MAX_NAME_CHARACTERS = 255
 
-# Where a name for an entity comes from. The first five are read from the dump, the rest cut from titles.
+# Where a name comes from. The first five are read from the dump, the rest cut from titles.
 SOURCES = ("title", "anchor", "redirect", "disambiguation", "alias", "base", "head", "tail", "acronym")
 
 _ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "+")
 _UNDECOMPOSABLE = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 _LEGAL_FORM = re.compile(
-    r"(?:,? (?:&|and))?,? (?:Inc|Incorporated|Corp|Corporation|Co|Company|Cos|Ltd|Limited|LLC|L\.?P|PLC|Plc|plc"
-    r"|Group|Holdings?|AG|GmbH|S\.?A|N\.?V|S\.?p\.?A|AB|ASA|Oyj?|A?\.?F\.?C)\.?$"
+    r"(?:,? (?:&|and))?,? (?:Inc|Incorporated|Corp|Corporation|Co|Company|Cos|Ltd|Limited|LLC|L\.?P"
+    r"|PLC|Plc|plc|Group|Holdings?|AG|GmbH|S\.?A|N\.?V|S\.?p\.?A|AB|ASA|Oyj?|A?\.?F\.?C)\.?$"
 )
 _NAME_DOT = re.compile("[·•・]")
 
@@ -79,9 +79,8 @@ def short_names(title: str, language: str) -> dict[str, str]:
             forms.append((words[0], "head"))
         if len(words) > 2 and not words[1][0].islower():
             forms.append((words[0] + words[1], "head"))
-    if 2 <= len(words) <= 9 and 2 <= len(acronym := initials(plain.partition(", ")[0])) <= 6:
-        if len(acronym) > 2:
-            forms.append((acronym, "acronym"))
+    if 3 <= len(words) <= 9 and 3 <= len(acronym := initials(plain.partition(", ")[0])) <= 6:
+        forms.append((acronym, "acronym"))
     if base != title:
         forms += [(base, "base"), (plain, "base")]
     return {key: source for form, source in forms if len(key := name_key(form, language)) > 1}

@@ -1,0 +1,68 @@
+"""What the graph holds under a name key, as a small array per key."""
+
+from collections.abc import Collection, Iterable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elgraph.graph.queries import Graph
+from elgraph.linker.cache import BatchCache
+from elgraph.linker.entities import EntityTable
+from elgraph.wiki.names import SOURCES
+
+MAX_CANDIDATES = 30
+
+Rows = NDArray[np.int32]
+ENTITY, COUNT, LOWER_COUNT, UPPER_COUNT, VIA, INLINKS, HAS_PAGE = range(7)
+VIA_BITS = {source: 1 << index for index, source in enumerate((*SOURCES, "own"))}
+_LEAST_OWN_COUNT = 10
+
+
+@cache
+def via_bits(via: str) -> int:
+    return sum(VIA_BITS[source] for source in via.split(","))
+
+
+class NameTable:
+    """`sources`, if given, hides the names that come from elsewhere, to measure what each source adds."""
+
+    def __init__(self, graph: Graph, entities: EntityTable, sources: Collection[str] | None = None) -> None:
+        self._graph = graph
+        self._entities = entities
+        self._allowed = None if sources is None else via_bits(",".join(sources))
+        self._cache = BatchCache(self._fetch, 50_000)
+
+    def get(self, keys: Iterable[str]) -> dict[str, Rows]:
+        return self._cache.get(keys)
+
+    def _fetch(self, keys: list[str]) -> list[Rows]:
+        found = self._graph.names(keys, MAX_CANDIDATES)
+        names = [found[key] for key in keys if key in found]
+        sizes = [len(found[key].entities) if key in found else 0 for key in keys]
+        rows = np.zeros((sum(sizes), 7), np.int32)
+        for column, field in enumerate(("entities", "counts", "lower", "upper")):
+            rows[:, column] = [value for name in names for value in getattr(name, field)]
+        rows[:, VIA] = [via_bits(via) for name in names for via in name.via]
+        profiles = self._entities.profiles(rows[:, ENTITY])
+        rows[:, INLINKS], rows[:, HAS_PAGE] = profiles["inlinks"], profiles["has_page"]
+        has_own = (rows[:, VIA] & VIA_BITS["own"]).any()
+        stops = np.cumsum(sizes).tolist()
+        groups = [rows[stop - size : stop].copy() for size, stop in zip(sizes, stops, strict=True)]
+        if has_own:
+            groups = [_level_with_rivals(group) for group in groups]
+        if self._allowed is not None:
+            groups = [group[group[:, VIA] & self._allowed > 0] for group in groups]
+        return groups
+
+
+def _level_with_rivals(rows: Rows) -> Rows:
+    """No page links to the user's names. Each is made as popular as its best rival, so context decides."""
+    own = rows[:, VIA] & VIA_BITS["own"] > 0
+    if own.any():
+        best = rows[np.argmax(rows[:, COUNT] - rows[:, LOWER_COUNT])].copy()
+        rows[own, COUNT] = max(best[COUNT] - best[LOWER_COUNT], _LEAST_OWN_COUNT)
+        rows[own, LOWER_COUNT], rows[own, UPPER_COUNT] = 0, best[UPPER_COUNT]
+        rows[own, INLINKS] = np.maximum(rows[own, INLINKS], max(best[INLINKS], _LEAST_OWN_COUNT))
+        rows[own, VIA] |= VIA_BITS["title"]
+    return rows

@@ -1,0 +1,57 @@
+"""From documents to links, in five steps."""
+
+from collections.abc import Iterator, Sequence
+
+from elgraph.documents import Document, Link, LinkedDocument, Relation
+from elgraph.linker.answers import Answers, Outcome, Request
+from elgraph.linker.choice import choose_jointly
+from elgraph.linker.models import Models
+from elgraph.linker.passages import Batch, Passage, in_batches
+from elgraph.linker.scoring import Scorer
+from elgraph.linker.steps import Steps, joint_evidence
+
+
+class Pipeline:
+    def __init__(self, steps: Steps, models: Models, base_url: str) -> None:
+        self.steps = steps
+        self.models = models
+        self._base_url = base_url
+        self._scorer = Scorer(models.scorer, steps.scorer_inputs)
+
+    def link(self, documents: Sequence[Document], request: Request) -> list[LinkedDocument]:
+        # 1. Mentions, in passages of bounded size.
+        passages = [self.steps.find_mentions(document.text, document.mentions) for document in documents]
+        answers = self._answer([passage for group in passages for passage in group], request)
+        return [
+            _assemble(document, [next(answers) for _ in group])
+            for document, group in zip(documents, passages, strict=True)
+        ]
+
+    def decide(self, batch: Batch) -> Outcome:
+        steps, models = self.steps, self.models
+        # 2. Candidates, by Cypher; cheap signals keep each mention's best few.
+        candidates, evidence = steps.find_candidates(batch)
+        shortlist = steps.shortlist(candidates, evidence, models.shortlister)
+        # 3. The SA-ESF similarity of each of those to its mention's context.
+        similarities, attention = self._scorer.score(batch, shortlist.candidates)
+        # 4. Milne-Witten relatedness between them, from in-links fetched by Cypher.
+        graphs = steps.relate(batch, shortlist)
+        scores, none = models.ranker.rank(joint_evidence(shortlist, similarities, graphs))
+        # 5. The joint choice, by GCS.
+        winners = choose_jointly(graphs, scores, shortlist.candidates.mentions, len(batch), models.gcs)
+        return Outcome(batch, candidates, shortlist, similarities, attention, scores, none, graphs, winners)
+
+    def _answer(
+        self, passages: list[Passage], request: Request
+    ) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
+        for batch in in_batches(passages):
+            yield from Answers(self.decide(batch), self.steps.entities, self._base_url, request).by_passage()
+
+
+def _assemble(
+    document: Document, parts: list[tuple[list[tuple[int, Link]], list[Relation]]]
+) -> LinkedDocument:
+    links = dict(placed for links, _ in parts for placed in links)
+    relations = {(each.source, each.target): each for _, relations in parts for each in relations}
+    ordered = tuple(links[slot] for slot in range(len(links)))
+    return LinkedDocument(document.id, document.text, ordered, tuple(relations.values()))

@@ -1,0 +1,104 @@
+"""Fits a ranker: the log likelihood of the right candidate, or of there being none."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from elgraph.arrays import Flags, Ints, best_of_groups, ranges
+from elgraph.linker.lessons import NOT_IN_GRAPH, UNLABELLED
+from elgraph.linker.ranker import MISSED, NIL, Equation16, Evidence, Ranker
+
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class RankingSet:
+    """The evidence for labelled mentions, at half precision to save memory."""
+
+    pairs: NDArray[np.float16]
+    sizes: Ints
+    mentions: NDArray[np.float32]
+    right: Flags
+    is_nil: Flags
+
+    @classmethod
+    def of(cls, evidence: Evidence, right: Flags, truths: Ints) -> "RankingSet":
+        labelled = truths != UNLABELLED
+        rows = labelled[evidence.owners]
+        sizes = np.bincount(evidence.owners, minlength=len(truths))
+        return cls(
+            evidence.pairs[rows].astype(np.float16),
+            sizes[labelled],
+            evidence.mentions[labelled],
+            right[rows],
+            truths[labelled] == NOT_IN_GRAPH,
+        )
+
+    @classmethod
+    def join(cls, sets: Iterable["RankingSet"]) -> "RankingSet":
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in sets), strict=True)))
+
+    def evidence(self) -> Evidence:
+        return Evidence(
+            self.pairs.astype(np.float32), np.repeat(np.arange(len(self.sizes)), self.sizes), self.mentions
+        )
+
+
+def new_ranker(data: RankingSet) -> Ranker:
+    torch.manual_seed(0)
+    ranker = Ranker(data.pairs.shape[1], data.mentions.shape[1])
+    for scale, values in ((ranker.pair_scale, data.pairs), (ranker.mention_scale, data.mentions)):
+        if len(values):
+            sample = values[:: len(values) // 100_000 + 1].astype(np.float32)
+            scale.copy_(torch.from_numpy(np.stack([sample.mean(axis=0), sample.std(axis=0) + 0.05])))
+    return ranker
+
+
+def fit_ranker(
+    ranker: Ranker, data: RankingSet, *, epochs: int, rate: float = 4e-3, advance: Callable[[float], None]
+) -> Ranker:
+    """Trains `ranker` further. `advance` is called with shares that add up to 1."""
+    count = len(data.sizes)
+    steps = epochs * -(-count // _BATCH)
+    if not steps:
+        return ranker
+    # A handful of examples may nudge the ranker, but not overturn it.
+    rate *= min(1, count / (4 * _BATCH))
+    optimiser = torch.optim.AdamW(ranker.parameters(), rate, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, steps)
+    stops = np.cumsum(data.sizes)
+    rng = np.random.default_rng(0)
+    for _ in range(epochs):
+        for chosen in np.array_split(rng.permutation(count), steps // epochs):
+            owners, rows = ranges(stops[chosen] - data.sizes[chosen], stops[chosen])
+            right = data.right[rows]
+            pairs, mentions = (
+                torch.from_numpy(data.pairs[rows]).float(),
+                torch.from_numpy(data.mentions[chosen]),
+            )
+            scores, none = ranker(pairs, torch.from_numpy(owners), mentions)
+            unanswered = np.flatnonzero(np.bincount(owners[right], minlength=len(chosen)) == 0)
+            reasons = np.where(data.is_nil[chosen[unanswered]], NIL, MISSED)
+            loss = -(scores[right].sum() + none[unanswered, reasons].sum()) / len(chosen)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+            advance(1 / steps)
+    return ranker
+
+
+def accuracy(ranker: Ranker | Equation16, data: RankingSet) -> float:
+    """The share of mentions of known entities whose best candidate is right."""
+    evidence = data.evidence()
+    best = best_of_groups(ranker.rank(evidence)[0], evidence.owners, 1)
+    return float(data.right[best].sum() / max((~data.is_nil).sum(), 1))
+
+
+def fit_alpha(data: RankingSet) -> Equation16:
+    return max(
+        (Equation16(float(alpha)) for alpha in np.linspace(1, 0, 21)), key=lambda each: accuracy(each, data)
+    )

@@ -1,0 +1,86 @@
+"""Adapts trained models to the user's own labels. Vectors and the scorer stay as they are."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from elgraph.arrays import best_of_groups
+from elgraph.errors import InputError
+from elgraph.linker.choice_training import fit_choice, local_set
+from elgraph.linker.examples import Example
+from elgraph.linker.lessons import make_lessons
+from elgraph.linker.models import Models, save_weights
+from elgraph.linker.ranker import Equation16, Ranker
+from elgraph.linker.ranker_training import RankingSet, fit_ranker
+from elgraph.linker.steps import Steps
+from elgraph.linker.training_run import TrainingRun
+from elgraph.wiki.titles import normalize_title
+
+if TYPE_CHECKING:
+    from elgraph.formats.labels import GoldDocument
+
+_LEAST_MENTIONS = 20
+_LEAST_TO_FIT_THRESHOLD = 300
+
+
+def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> None:
+    models = Models.load(old_models, run.build)
+    run = replace(run, settings=models.embeddings.settings)
+    steps = Steps(run.graph, models.embeddings)
+    examples = _examples(gold, steps)
+    known = sum(entity is not None for example in examples for entity in example.entities)
+    if known < _LEAST_MENTIONS:
+        raise InputError(
+            f"Tuning needs at least {_LEAST_MENTIONS} mentions of entities that the knowledge base has, "
+            f"and these labels hold {known}."
+        )
+    _copy_models(old_models, run.folder)
+    with run.progress.task("Finding the labelled mentions' candidates"):
+        lessons = list(make_lessons(examples, steps))
+    shortlister = models.shortlister
+    if isinstance(shortlister, Ranker):
+        with run.progress.task("Tuning the shortlist ranker", 1) as advance:
+            fit_ranker(shortlister, local_set(lessons), epochs=run.settings.ranker_epochs, advance=advance)
+        save_weights(run.folder, "shortlister", shortlister)
+    start = models.ranker if isinstance(models.ranker, Ranker) else None
+    ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)
+    threshold = _best_threshold(ranker, held_back, models.threshold)
+    report = {"Tuned on": f"{known:,} labelled mentions", "NIL threshold": f"{threshold:.2f}"}
+    run.record(report, threshold=threshold)
+
+
+def _examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]:
+    titles = {mention.title for document in gold for mention in document.mentions if mention.title}
+    found = steps.graph.resolve(sorted({*titles, *map(normalize_title, titles)}))
+    ids = {title: found.get(title, found.get(normalize_title(title))) for title in titles}
+    return [
+        Example(
+            document.text,
+            [(mention.start, mention.end) for mention in document.mentions],
+            [ids.get(mention.title or "") for mention in document.mentions],
+        )
+        for document in gold
+    ]
+
+
+def _copy_models(old: Path, new: Path) -> None:
+    for path in old.iterdir():
+        if path.is_file():
+            shutil.copyfile(path, new / path.name)
+
+
+def _best_threshold(ranker: Ranker | Equation16, data: RankingSet, current: float) -> float:
+    """The one with the best F1, if there are enough mentions to tell."""
+    if len(data.sizes) < _LEAST_TO_FIT_THRESHOLD:
+        return current
+    evidence = data.evidence()
+    scores = ranker.rank(evidence)[0]
+    best = best_of_groups(scores, evidence.owners, 1)
+    thresholds = np.linspace(0.05, 0.7, 14)
+    answered = np.exp(scores[best]) >= thresholds[:, None]
+    f1 = (answered & data.right[best]).sum(axis=1) / (answered.sum(axis=1) + (~data.is_nil).sum() + 1)
+    return round(float(thresholds[f1.argmax()]), 2)

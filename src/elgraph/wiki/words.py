@@ -1,0 +1,124 @@
+"""Text as arrays of words, with each word's letter case and what separates it from the one before."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from elgraph.wiki import chinese
+from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
+
+# Shapes of words.
+LOWER, CAPITAL, UPPER, NUMBER, CASELESS = range(5)
+# Gaps between words, from the tightest to the widest.
+JOIN, SPACE, DOT, LINE, COMMA, MARK, STOP, PARAGRAPH = range(8)
+
+# Scripts without spaces are cut finely; the name lexicon puts the pieces together again.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_SPACED = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Katakana}}]]"
+_WORD = regex.compile(
+    rf"({_SPACED}[{_SPACED}\p{{M}}\u00ad\u200c\u200d]*(?:\+\+)?|[\p{{Katakana}}&&\p{{L}}][\p{{Katakana}}ー\p{{M}}]*"
+    r"|[\p{L}\p{N}]\p{M}*)",
+    regex.V1,
+)
+_ASCII_WORD = regex.compile(r"([A-Za-z0-9]+(?:\+\+)?)", regex.ASCII)
+_JOINERS = frozenset({"", "-", "‐", "‑", "'", "’", "&", ".", "·", "•", "・"})
+_SENTENCE_ENDS = frozenset('.!?:…。！？।؟"“«')
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """`keys` holds each distinct spelling's name key; the arrays have one item per word of the text."""
+
+    keys: list[str]
+    key_index: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    shapes: NDArray[np.uint8]
+    gaps: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def capitalised(self) -> NDArray[np.bool_]:
+        return (self.shapes == CAPITAL) | (self.shapes == UPPER)
+
+    @property
+    def opens_sentence(self) -> NDArray[np.bool_]:
+        return (self.gaps >= STOP) | (self.gaps == DOT) | (self.gaps == LINE)
+
+    def part(self, first: int, end: int) -> "Words":
+        if first == 0 and end >= len(self):
+            return self
+        used, key_index = np.unique(self.key_index[first:end], return_inverse=True)
+        keys = [self.keys[index] for index in used.tolist()]
+        rest = (values[first:end] for values in (self.starts, self.ends, self.shapes, self.gaps))
+        return Words(keys, key_index.astype(np.int32), *rest)  # type: ignore[arg-type]
+
+    def covering(self, spans: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For each row of character offsets, the range of the words that it touches."""
+        first = np.searchsorted(self.ends, spans[:, 0], side="right")
+        return np.stack([first, np.maximum(first, np.searchsorted(self.starts, spans[:, 1]))], axis=1)
+
+
+def split_words(text: str, language: str) -> Words:
+    parts = _segmented(text) if chinese.is_chinese(language) else _pattern(text).split(text)
+    words = parts[1::2]
+    offsets = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
+    spellings = {word: index for index, word in enumerate(dict.fromkeys(words))}
+    described = [_describe(word[:MAX_NAME_CHARACTERS], language) for word in spellings]
+    key_index = np.fromiter(map(spellings.__getitem__, words), np.int32, len(words))
+    between = parts[0:-1:2]
+    kinds = {gap: _gap_kind(gap) for gap in set(between)}
+    gaps = np.fromiter(map(kinds.__getitem__, between), np.uint8, len(words))
+    gaps[:1] = PARAGRAPH
+    shapes = np.array([shape for _, shape in described], np.uint8)[key_index]
+    return Words([key for key, _ in described], key_index, offsets[0:-1:2], offsets[1::2], shapes, gaps)
+
+
+def _pattern(text: str) -> "regex.Pattern[str]":
+    return _ASCII_WORD if text.isascii() else _WORD
+
+
+def _segmented(text: str) -> list[str]:
+    """Gaps and Jieba's words in turn, as a pattern's `split` gives them."""
+    parts, position = [], 0
+    for start, end in chinese.segment(text):
+        if text[start].isalnum():
+            parts += [text[position:start], text[start:end]]
+            position = end
+    return [*parts, text[position:]]
+
+
+@lru_cache(maxsize=1 << 16)
+def _describe(word: str, language: str) -> tuple[str, int]:
+    if word.isupper():
+        shape = UPPER if len(word) > 1 else CAPITAL
+    elif word != word.lower():
+        shape = CAPITAL
+    elif word[0].isdigit():
+        shape = NUMBER
+    else:
+        shape = LOWER if word.islower() else CASELESS
+    return name_key(word, language), shape
+
+
+def _gap_kind(gap: str) -> int:
+    if gap in _JOINERS:
+        return JOIN
+    marks = gap.strip()
+    lines = len(f"{gap} ".splitlines()) - 1
+    if lines > 1 or (lines and not _SENTENCE_ENDS.isdisjoint(marks)):
+        return PARAGRAPH
+    if lines:
+        return STOP if marks else LINE
+    if marks in {"", "&"}:
+        return SPACE if len(gap) <= 3 and "\t" not in gap else MARK
+    if marks == ".":
+        return DOT if gap[0] == "." else STOP
+    if marks == ",":
+        return COMMA
+    return MARK if _SENTENCE_ENDS.isdisjoint(marks) else STOP
