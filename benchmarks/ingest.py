@@ -3,7 +3,8 @@
 python benchmarks/ingest.py DUMP... --peer PEER_VENV
 
 Each DUMP (a file, or a folder of parts) gets its own rows. Without --peer only elgraph is timed.
-The peer needs an environment of its own: `uv venv PEER_VENV; uv pip install -p PEER_VENV wikipedia2vec==2.0.0`.
+The peer needs an environment of its own:
+`uv venv PEER_VENV; uv pip install -p PEER_VENV wikipedia2vec==2.0.0`.
 """
 
 import argparse
@@ -104,11 +105,11 @@ def main() -> None:
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
     if not options.tables_only:
-        from elgraph.build.demo import excerpt_path
+        from elgraph.build.demo import excerpt_file
 
         # Neo4j's download must not be timed.
         with tempfile.TemporaryDirectory(dir=options.work) as home:
-            time_ingest(excerpt_path(), Path(home))
+            time_ingest(excerpt_file(), Path(home))
     rows = [row for source in options.dumps for row in compare(source, options)]
     peer_columns = ["wikipedia2vec, s", "wikipedia2vec, peak MB", "Speed-up"] if options.peer else []
     print(machine())

@@ -62,6 +62,13 @@ def test_links_have_code_point_offsets():
     ]
 
 
+def test_ship_templates_are_links():
+    assert links(scan("{{USS|Iowa|BB-61}}, {{ship|Italian ship|Leo}}")) == [
+        ("USS Iowa (BB-61)", "USS Iowa", 0),
+        ("Italian ship Leo", "Italian ship Leo", 10),
+    ]
+
+
 def test_links_outside_the_running_text_have_no_offset():
     content = scan("{{t|[[A|''a'']]}}x<ref>[[B]]</ref>[[Datei:f.png|[[C]]]]\n{|\n|[[D]]\n|}\n==[[E]]==")
     assert content.text == "x"
@@ -139,7 +146,9 @@ def test_a_disambiguation_page_keeps_only_its_meanings(wikitext):
 
 def test_a_list_or_a_hatnote_makes_no_disambiguation_page():
     assert not scan("These are gods:" + MEANINGS, "List of gods").is_disambiguation
-    assert not scan("{{Italic disambiguation}}{{Disambiguation needed}}A god." + MEANINGS).is_disambiguation
+    assert not scan(
+        "{{Italic disambiguation}}{{Disambiguation needed}}{{dp|Eris}}A god." + MEANINGS
+    ).is_disambiguation
 
 
 def test_the_description_is_the_lead_cut_at_a_word():

@@ -44,6 +44,15 @@ def test_one_file_of_any_form_is_cut_into_chunks_without_loss(dumps, form):
     assert all(chunk.is_compressed == (form == "multistream") for chunk in chunks)
 
 
+@pytest.mark.parametrize("form", ["bz2", "pbzip2"])
+def test_on_many_cores_bzip2_is_decompressed_by_threads(dumps, monkeypatch, form):
+    monkeypatch.setattr("elgraph.wiki.dump.usable_cores", lambda: 16)
+    data = dumps.encode(dumps.articles(95), form)
+    assert dumps.read(dumps.write(data), chunk_bytes=3000).articles == 95
+    with pytest.raises(InputError, match="cut off"):
+        dumps.read(dumps.write(data[:-50]))
+
+
 def test_a_real_dump_has_the_pages_that_a_plain_xml_parser_finds(dumps, real_excerpt):
     assert dumps.read(real_excerpt).skipped == 0
     with bz2.open(real_excerpt) as file:

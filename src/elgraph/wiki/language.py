@@ -22,7 +22,7 @@ _OTHER_PROJECTS = _words(
     """w wikt wiktionary n wikinews b wikibooks q wikiquote s wikisource oldwikisource species wikispecies
     v wikiversity voy wikivoyage d wikidata c commons m meta metawikimedia mw wmf foundation wikimedia phab
     bugzilla incubator outreach doi arxiv hdl rfc issn oeis iso639-3 imdbname imdbtitle google wikia
-    iarchive gutenberg"""
+    iarchive gutenberg wikiasite wikicities wikilivres wikitravel"""
 )
 _LANGUAGES = _words(
     """aa ab ace ady af ak als alt am ami an ang ann anp ar arc ary arz as ast atj av avk awa ay az azb ba ban

@@ -45,12 +45,14 @@ def _measure(values: list[str]) -> str:
     return " ".join(values[: 4 if is_range else 2])
 
 
-def _ship(prefix: str) -> Callable[[list[str]], str]:
-    def link(values: list[str]) -> str:
-        name = f"{prefix} {values[0]}"
-        return f"[[{name} ({values[1]})|{name}]]" if values[1:] and values[1] else f"[[{name}]]"
+def _ship(values: list[str]) -> str:
+    """A prefix, a name, and what tells ships of that name apart."""
+    name = " ".join(values[:2])
+    return f"[[{name} ({values[2]})|{name}]]" if any(values[2:3]) else f"[[{name}]]"
 
-    return link
+
+def _ship_with(prefix: str) -> Callable[[list[str]], str]:
+    return lambda values: _ship([prefix, *values])
 
 
 def _each(names: str, show: Callable[[list[str]], str]) -> dict[str, Callable[[list[str]], str]]:
@@ -70,7 +72,8 @@ _SIGNS = {
 _INLINE = {
     **_each(
         "nowrap,nobr,nobreak,small,smaller,big,large,em,strong,sc,smallcaps,small caps,abbr,tooltip,var,math,"
-        "mvar,sup,sub,nihongo,nihongo2,ill,illm,interlanguage link,interlanguage link multi,flag,flagu,"
+        "mvar,sup,sub,nihongo,nihongo2,nihongo4,"
+        "ill,illm,interlanguage link,interlanguage link multi,flag,flagu,"
         "flagcountry,vanchor,noitalic,nobold,unicode,polytonic,val,quote,blockquote,cquote,quotation,"
         "start date,birth date,death date,birth date and age,death date and age,le,仮リンク",
         lambda values: values[0],
@@ -86,7 +89,9 @@ _INLINE = {
     **_each("circa,c.", lambda values: f"c. {values[0]}"),
     **_each("us$,usd", lambda values: f"US${values[0]}"),
     "as of": lambda values: f"As of {values[0]}",
-    **{prefix.lower(): _ship(prefix) for prefix in ("USS", "HMS", "HMAS", "SMS", "RMS", "SS")},
+    **{prefix.lower(): _ship_with(prefix) for prefix in ("USS", "HMS", "HMAS", "SMS", "RMS", "SS", "MV")},
+    "ship": _ship,
+    **_each("sclass,sclass-,sclass2", lambda values: f"[[{'-class '.join(values[:2])}]]"),
 }
 
 
