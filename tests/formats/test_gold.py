@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from elgraph.errors import InputError, LimitError
@@ -57,9 +60,20 @@ def labels(document):
 
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_every_format_and_encoding_gives_the_same_labels(tmp_path, name, encoding, end):
     [document] = read_gold(write(tmp_path, name, FILES[name].replace("\n", end), encoding))
+    assert (document.text, labels(document)) == (TEXT, EXPECTED)
+
+
+@pytest.mark.parametrize("name", ["aida.tsv", "tweets.tsv"])
+@pytest.mark.parametrize("delimiter", "\t;,")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_tables_as_a_spreadsheet_saves_them(tmp_path, name, delimiter, quoting):
+    saved = io.StringIO()
+    rows = [["Tweet ID", "Text"], *csv.reader(FILES[name].splitlines(), delimiter="\t")]
+    csv.writer(saved, delimiter=delimiter, quoting=quoting).writerows([*row, "", ""] for row in rows)
+    [document] = read_gold(write(tmp_path, "saved.csv", saved.getvalue()))
     assert (document.text, labels(document)) == (TEXT, EXPECTED)
 
 

@@ -14,7 +14,7 @@ __all__ = ["GoldDocument", "GoldMention", "read_gold", "read_gold_sets"]
 
 MAX_GOLD_CHARACTERS = 100_000_000
 _NIF_SUFFIXES = (".ttl", ".nif", ".nt")
-_SUFFIXES = (*_NIF_SUFFIXES, ".xml", ".tsv", *json_lines.SUFFIXES)
+_SUFFIXES = (*_NIF_SUFFIXES, ".xml", ".tsv", ".csv", *json_lines.SUFFIXES)
 
 
 def read_gold(path: str | Path, encoding: str | None = None) -> list[GoldDocument]:

@@ -127,6 +127,8 @@ def _parse(turtle: str) -> Triples:
     from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 
     triples: Triples = {}
+    if "\n" not in turtle:  # rdflib does not take a lone CR for the end of a line
+        turtle = turtle.replace("\r", "\n")
 
     class Sink(RDFSink):
         budget = MAX_PREFIX_EXPANSION * len(turtle) + 10_000
