@@ -5,9 +5,8 @@ import distributed
 import psutil
 import pytest
 
-from elgraph import corpus
 from elgraph.corpus import LinkerSource, link_corpus
-from elgraph.documents import Document
+from elgraph.documents import BATCH_DOCUMENTS, Document
 
 SENTENCES = [
     "Abraham Lincoln was born in Kentucky.",
@@ -58,4 +57,4 @@ def test_an_endless_stream_is_read_only_a_little_ahead(trained_home):
     results = link_corpus(LinkerSource(trained_home), (Document(number, "Athens") for number in numbers))
     assert [next(results).id for _ in range(3)] == [0, 1, 2]
     results.close()
-    assert next(numbers) < 2 * corpus.BATCH_DOCUMENTS
+    assert next(numbers) < 2 * BATCH_DOCUMENTS

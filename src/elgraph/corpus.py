@@ -2,13 +2,13 @@
 
 import functools
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from elgraph.documents import Document, LinkedDocument
+from elgraph.documents import Document, LinkedDocument, in_batches
 from elgraph.errors import InputError
 from elgraph.formats.json_lines import OnError, fail
 from elgraph.graph.connection import ServerSettings, open_graph
@@ -16,10 +16,6 @@ from elgraph.home import Home
 
 if TYPE_CHECKING:
     from elgraph import Linker
-
-# A batch outweighs the cost of sending it, yet a few for each worker fit in memory.
-BATCH_CHARACTERS = 100_000
-BATCH_DOCUMENTS = 256
 
 _opening = threading.Lock()
 
@@ -61,7 +57,7 @@ def link_corpus(
     open_graph(home, home.live(), source.server).close()
     link = functools.partial(_link_batch, source, threshold=threshold, top=top, explain=explain)
     with open_executor(workers, scheduler) as executor:
-        for batch in ordered_map(executor, link, batches(documents)):
+        for batch in ordered_map(executor, link, in_batches(documents)):
             yield from batch
 
 
@@ -82,19 +78,6 @@ def saving(
                 except InputError as error:
                     on_error(InputError(f"{document.id!s:.100} was linked but not saved: {error}"))
             yield document
-
-
-def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    characters = 0
-    for document in documents:
-        batch.append(document)
-        characters += len(document.text)
-        if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 def _link_batch(

@@ -1,6 +1,7 @@
 """What goes into the linker and what comes out. Offsets count code points."""
 
 import operator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,8 @@ Span = tuple[int, int]
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 MAX_MENTIONS = 500_000
 MAX_MENTION_CHARACTERS = 1_000
+BATCH_CHARACTERS = 100_000
+BATCH_DOCUMENTS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,3 +120,17 @@ class LinkedDocument:
         from elgraph.formats.html import notebook_html
 
         return notebook_html(self)
+
+
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Batches that outweigh the fixed cost of linking or sending one, while several fit in memory."""
+    batch: list[Document] = []
+    characters = 0
+    for document in documents:
+        batch.append(document)
+        characters += len(document.text)
+        if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

@@ -204,10 +204,14 @@ def evaluate(
 
 def _linker_source(concepts: bool, ner: str | None) -> "LinkerSource":
     from elgraph.corpus import LinkerSource
+    from elgraph.graph.local_server import LocalServer
 
     home = chosen_home()
-    home.live()  # A missing knowledge base is reported before any input is waited for.
-    return LinkerSource(home.path, chosen_server(), concepts, ner)
+    build = home.live()  # A missing knowledge base is reported before any input is waited for.
+    server = chosen_server()
+    if server is None and build.on_own_server and build.models:
+        LocalServer(home, build, chosen_progress()).start()  # The linker would do it too, but in silence.
+    return LinkerSource(home.path, server, concepts, ner)
 
 
 class _Batch:
