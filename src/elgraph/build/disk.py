@@ -9,32 +9,39 @@ from pathlib import Path
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 
 XML_BYTES_PER_COMPRESSED_BYTE = 4
-# Shards, tables, spilled counts and Neo4j's store, at their peak.
-BUILD_BYTES_PER_XML_BYTE = 2.5
-BUILD_BASE_BYTES = 100e6
-MODEL_BYTES_PER_ENTITY = 1500
+# At the peak of an import, when its input files lie beside the store.
+STORE_BYTES_PER_NODE, STORE_BYTES_PER_RELATIONSHIP = 400, 80
+MODEL_BYTES_PER_ENTITY = 600
+SPARE_BYTES = 100e6
 FULL_DISK_BYTES = 20e6
 
 
-def bytes_for_graph(dumps: Sequence[Path]) -> float:
-    xml_bytes = sum(
-        dump.stat().st_size * (1 if dump.suffix == ".xml" else XML_BYTES_PER_COMPRESSED_BYTE)
+def bytes_for_counting(dumps: Sequence[Path]) -> float:
+    """Shards, tables and spilled counts take about as much as the dump's XML."""
+    return sum(
+        dump.stat().st_size * (XML_BYTES_PER_COMPRESSED_BYTE if dump.suffix in (".bz2", ".gz", ".xz") else 1)
         for dump in dumps
     )
-    return BUILD_BASE_BYTES + BUILD_BYTES_PER_XML_BYTE * xml_bytes
 
 
-def bytes_for_models(entities: int) -> float:
-    return BUILD_BASE_BYTES + MODEL_BYTES_PER_ENTITY * entities
+def bytes_for_store(counts: dict[str, int]) -> float:
+    nodes = counts["entities"] + counts["names"] + counts["redirects"]
+    return STORE_BYTES_PER_NODE * nodes + STORE_BYTES_PER_RELATIONSHIP * (
+        nodes + counts["links"] + counts["facts"]
+    )
+
+
+def bytes_for_models(counts: dict[str, int]) -> float:
+    return MODEL_BYTES_PER_ENTITY * counts["entities"]
 
 
 def require_free_space(folder: Path, final_bytes: float) -> None:
     """Refuse work that would grow `folder` to about `final_bytes`, unless that fits."""
-    needed = final_bytes - sum(file.stat().st_size for file in folder.rglob("*"))
-    free = shutil.disk_usage(folder).free
+    needed = final_bytes + SPARE_BYTES - sum(file.stat().st_size for file in folder.rglob("*"))
+    free = shutil.disk_usage(folder.parent).free
     if needed > free:
         raise KnowledgeBaseError(
-            f"This build needs about {needed / 1e9:,.1f} GB more in {folder}, "
+            f"The build needs about {needed / 1e9:,.1f} GB more for {folder}, "
             f"and {free / 1e9:,.1f} GB is free. Free some space, or choose another folder with --home."
         )
 

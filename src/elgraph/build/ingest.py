@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
-from elgraph.build.disk import bytes_for_graph, explain_failure, require_free_space
+from elgraph.build.disk import bytes_for_counting, bytes_for_store, explain_failure, require_free_space
 from elgraph.build.models import train_models
 from elgraph.build.switching import clean_up, go_live, live_or_none, server_of, stop_server
 from elgraph.errors import KnowledgeBaseError
@@ -50,18 +50,17 @@ def ingest(
             check_server(server, progress)
         found = find_sources(sources, cache_folder() / "dumps", mirror=mirror, progress=progress)
         checkpoint = _resume_or_start(home, _plan(found, server, red_links), server, progress)
-        if "graph" not in checkpoint.done:
-            require_free_space(checkpoint.path, bytes_for_graph(found.dumps))
         if "tables" not in checkpoint.done:
             _count(checkpoint, found, workers, scheduler, progress)
         _load(home, checkpoint, server, progress)
         if train:
             return _train_and_go_live(home, checkpoint, server, settings, None, progress)
-        if previous and previous.models:
+        build = previous if previous and previous.id == checkpoint.id else checkpoint.build()
+        if previous and previous.models and not build.models:
             progress.note("The trained knowledge base stays live. Run `elgraph train` to switch to this one.")
         else:
-            go_live(home, checkpoint, checkpoint.build(), server, progress)
-        return checkpoint.build()
+            go_live(home, checkpoint, build, server, progress)
+        return build
 
 
 def train(
@@ -79,25 +78,29 @@ def train(
         checkpoint = read_checkpoints(home).get(build.id)
         if checkpoint is None or not build.shards.is_dir() or not build.tables.is_dir():
             raise KnowledgeBaseError(f"Files are missing from {build.path}. Run `elgraph ingest SOURCE`.")
-        clean_up(home, server, progress, keep=unfinished.id if (unfinished := _unfinished(home)) else None)
+        clean_up(home, server, progress)
         if waiting:
+            progress.note(f"Training build {build.id}, which then goes live.")
             _load(home, checkpoint, server_of(build, server), progress)
         return _train_and_go_live(home, checkpoint, server, settings, tune, progress)
 
 
 def waiting_build(home: Home) -> Build | None:
     """A build whose graph is loaded and that goes live once it is trained."""
-    checkpoint, live = _unfinished(home), live_or_none(home)
-    if checkpoint and "graph" in checkpoint.done and not (live and live.id == checkpoint.id):
+    checkpoint = _unfinished(home)
+    if checkpoint and "graph" in checkpoint.done and not _is_live(home, checkpoint):
         return checkpoint.build()
     return None
 
 
 def _unfinished(home: Home) -> Checkpoint | None:
-    building = [
-        checkpoint for checkpoint in read_checkpoints(home).values() if checkpoint.state == "building"
-    ]
-    return building[0] if building else None
+    """There is at most one. It is the live build if that was stopped just after the switch."""
+    return next((each for each in read_checkpoints(home).values() if each.state == "building"), None)
+
+
+def _is_live(home: Home, checkpoint: Checkpoint) -> bool:
+    live = live_or_none(home)
+    return live is not None and live.id == checkpoint.id
 
 
 @contextmanager
@@ -107,8 +110,7 @@ def _building(home: Home) -> Iterator[None]:
         try:
             yield
         finally:
-            checkpoint, live = _unfinished(home), live_or_none(home)
-            if checkpoint and not (live and live.id == checkpoint.id):
+            if (checkpoint := _unfinished(home)) and not _is_live(home, checkpoint):
                 stop_server(home, checkpoint.build())
 
 
@@ -124,22 +126,21 @@ def _plan(found: Sources, server: ServerSettings | None, red_links: bool | None)
 def _resume_or_start(
     home: Home, plan: dict[str, Any], server: ServerSettings | None, progress: Progress
 ) -> Checkpoint:
-    checkpoint, live = _unfinished(home), live_or_none(home)
-    if checkpoint and checkpoint.plan == plan:
-        progress.note(f"Resuming build {checkpoint.id}.")
-        clean_up(home, server, progress, keep=checkpoint.id)
-        return checkpoint
-    clean_up(home, server, progress)
-    if checkpoint and live and checkpoint.id == live.id:
-        # It was stopped just after it went live.
-        checkpoint.state = "finished"
+    checkpoint = _unfinished(home)
+    if checkpoint and checkpoint.plan != plan:
+        checkpoint.state = "finished" if _is_live(home, checkpoint) else "discarded"
         checkpoint.save()
-    return Checkpoint.start(home, plan)
+        checkpoint = None
+    clean_up(home, server, progress)
+    if checkpoint:
+        progress.note(f"Resuming build {checkpoint.id}.")
+    return checkpoint or Checkpoint.start(home, plan)
 
 
 def _count(
     checkpoint: Checkpoint, found: Sources, workers: int | None, scheduler: str | None, progress: Progress
 ) -> None:
+    require_free_space(checkpoint.path, bytes_for_counting(found.dumps))
     with open_executor(workers, scheduler) as executor:
         build = checkpoint.build()
         if "shards" not in checkpoint.done:
@@ -159,6 +160,8 @@ def _load(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, pro
             return
         except KnowledgeBaseError:
             progress.note("The graph of this build is gone from its server, so it is loaded again.")
+    elif server is None:
+        require_free_space(checkpoint.build().store, bytes_for_store(checkpoint.done["tables"]))
     load_graph(home, checkpoint.build(), server, progress)
     checkpoint.finish("graph", {})
 

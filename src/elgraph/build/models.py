@@ -40,15 +40,16 @@ def train_models(
         stages = [("tuning", lambda run: tune(run, old_models, gold))]
     labels = None if gold is None else hashlib.sha256(repr(gold).encode()).hexdigest()
     plan = json.loads(json.dumps({"settings": asdict(settings), "gold": labels}))
-    if checkpoint.training is None or checkpoint.training.plan != plan:
-        checkpoint.training = Training(plan)
+    training = checkpoint.training
+    if training is None or training.plan != plan or not (checkpoint.path / training.folder).is_dir():
+        training = checkpoint.training = Training(plan)
         checkpoint.save()
     delete_unused_models(checkpoint, live)
-    done, folder = checkpoint.training.done, checkpoint.path / checkpoint.training.folder
+    done, folder = training.done, checkpoint.path / training.folder
     if done:
         progress.note(f"Resuming the training after: {', '.join(done)}.")
     folder.mkdir(exist_ok=True)
-    require_free_space(folder, bytes_for_models(build.summary["entities"]))
+    require_free_space(folder, bytes_for_models(build.summary))
     with open_graph(home, build, server_of(build, server)) as graph:
         run = TrainingRun(build, graph, folder, settings, progress)
         for name, stage in stages:

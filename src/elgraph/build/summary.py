@@ -26,7 +26,7 @@ def describe(build: Build) -> list[tuple[str, str]]:
     """Labels and values to print after a build, and for `elgraph info`."""
     summary = build.summary
     first, *others = summary["sources"]
-    share = f"{summary['share_of_links_to_pages']:.0%} of links lead to a page"
+    share = f"{summary['share_of_links_to_pages']:.1%} of links lead to a page"
     if summary["red_links"]:
         red_links = f"are entities, as in an excerpt ({share}); --no-red-links drops them"
     else:

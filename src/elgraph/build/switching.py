@@ -58,23 +58,17 @@ def go_live(
     checkpoint.save()
 
 
-def clean_up(
-    home: Home, server: ServerSettings | None, progress: Progress, *, keep: str | None = None
-) -> None:
-    """Delete replaced builds and models, and unfinished builds other than `keep`.
-
-    A build that was live is deleted only once its data has been carried over.
-    """
+def clean_up(home: Home, server: ServerSettings | None, progress: Progress) -> None:
+    """Delete discarded builds, old models, and the build whose data the live one has carried over."""
     live, checkpoints = live_or_none(home), read_checkpoints(home)
     current = checkpoints.pop(live.id, None) if live else None
     for checkpoint in checkpoints.values():
-        is_replaced = current is not None and current.replaces == checkpoint.id
-        if is_replaced or (checkpoint.state != "finished" and checkpoint.id != keep):
+        if checkpoint.state == "discarded" or (current and current.replaces == checkpoint.id):
             _discard(home, checkpoint, server, progress)
         elif checkpoint.state == "finished":
             stop_server(home, checkpoint.build())
-            progress.note(f"{checkpoint.path} was never carried over and is kept. Delete it when you wish.")
-    if current and live:
+            progress.note(f"{checkpoint.path} is kept, since any data of yours in it was not carried over.")
+    if current:
         delete_unused_models(current, live)
 
 
