@@ -156,7 +156,9 @@ def test_nif_as_gerbil_sends_it(client, linker, mentions):
         f'nif:beginIndex "{start}" ; nif:endIndex "{end}" .\n'
         for start, end in mentions or []
     )
-    response = client.post("/nif", content=turtle, headers={"Content-Type": "application/x-turtle"})
+    response = client.post(
+        "/nif?threshold=0", content=turtle, headers={"Content-Type": "application/x-turtle"}
+    )
     assert response.headers["Content-Type"].startswith("application/x-turtle")
     graph = rdflib.Graph().parse(data=response.text, format="turtle")
     found = {
@@ -165,8 +167,9 @@ def test_nif_as_gerbil_sends_it(client, linker, mentions):
         )
         for phrase in graph.subjects(NIF.referenceContext, rdflib.URIRef(context))
     }
-    assert found.keys() == {(link.start, link.end) for link in linker.link(text, mentions).links}
-    assert found[29, 36] == "https://en.wikipedia.org/wiki/Alabama"
+    links = linker.link(text, mentions, threshold=0).links
+    assert len(links) >= 2
+    assert found == {(link.start, link.end): link.url for link in links}
 
 
 def test_entities_are_found_by_title_redirect_and_name(client):

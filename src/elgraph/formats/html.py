@@ -15,7 +15,6 @@ from typing import Any
 from elgraph.documents import Candidate, Link, LinkedDocument
 
 ATTENTION_WORDS = 12
-DESCRIPTION_CHARACTERS = 280
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -105,8 +104,6 @@ def view_data(document: LinkedDocument) -> dict[str, Any]:
 
 def _entity(entity: Link | Candidate) -> dict[str, str | None]:
     description = entity.description if isinstance(entity, Candidate) else ""
-    if len(description) > DESCRIPTION_CHARACTERS:
-        description = description[:DESCRIPTION_CHARACTERS] + "…"
     return {"title": entity.title, "url": entity.url, "qid": entity.qid, "description": description}
 
 

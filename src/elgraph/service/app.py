@@ -18,6 +18,7 @@ from elgraph.formats.html import render_page, view_data
 from elgraph.formats.nif import read_request, to_nif
 from elgraph.formats.results import to_json
 from elgraph.graph.queries import Entity
+from elgraph.linker.name_table import MAX_CANDIDATES
 from elgraph.service import problems
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
@@ -27,9 +28,9 @@ if TYPE_CHECKING:
     from elgraph import Linker
 
 MAX_REQUEST_BYTES = 10_000_000
-MAX_CANDIDATES = 30
-# Few enough to bound memory however many clients wait, and enough that a book does not hold up a tweet.
-LINKING_THREADS = 4
+# The linker takes one batch at a time. A second thread lets a short request in between a long list's batches,
+# and more would only hold more memory.
+LINKING_THREADS = 2
 TURTLE = "application/x-turtle"
 
 Threshold = Annotated[

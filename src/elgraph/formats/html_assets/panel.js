@@ -29,11 +29,12 @@ function showPanel(doc, link, focus = link.entity ?? link.candidates[0]?.entity)
 function heading(doc, link) {
   const stepButton = (id, sign, by) =>
     html("button", { id, "aria-label": `${id} mention`, onclick: () => step(by) }, sign);
+  const place = `${link.number + 1} / ${doc.links.length}`;
   const verdict = link.entity ? "that this is right" : "that it is not in the knowledge base";
   return html(
     "section",
     { class: link.entity ? "answer" : "answer nil" },
-    html("nav", {}, stepButton("previous", "‹", -1), `${link.number + 1} / ${doc.links.length}`, stepButton("next", "›", 1)),
+    html("nav", {}, stepButton("previous", "‹", -1), place, stepButton("next", "›", 1)),
     html(
       "h2",
       {},
@@ -90,7 +91,9 @@ function about({ description, url, qid }) {
 }
 
 function attentionSection(doc, link, focus, attention) {
-  const heaviest = Math.max(...attention.map((word) => word[2])) || 1;
+  // Weights often lie close together, so the shades span their range, and the heading states it.
+  const [lightest, heaviest] = [Math.min, Math.max].map((pick) => pick(...attention.map((word) => word[2])));
+  const shade = (weight) => (heaviest > lightest ? (weight - lightest) / (heaviest - lightest) : 0.5);
   const words = attention.filter(([start, end]) => end <= link.start || start >= link.end);
   const marks = [...words, [link.start, link.end, null]].sort((a, b) => a[0] - b[0]);
   const passage = html("p", { id: "attention", dir: "auto" });
@@ -102,11 +105,12 @@ function attentionSection(doc, link, focus, attention) {
       shorten(doc.slice(position, start), 200),
       weight === null
         ? html("b", {}, text)
-        : html("mark", { "--strength": weight / heaviest, title: `Weight ${weight.toFixed(2)}` }, text),
+        : html("mark", { "--strength": shade(weight), title: `Weight ${weight.toFixed(3)}` }, text),
     );
     position = end;
   }
-  return html("section", {}, html("h3", {}, "Attention for ", html("bdi", {}, focus.title)), passage);
+  const range = html("small", {}, `weights ${lightest.toFixed(3)} to ${heaviest.toFixed(3)}`);
+  return html("section", {}, html("h3", {}, "Attention for ", html("bdi", {}, focus.title), range), passage);
 }
 
 function drawingSection(doc, link, focus) {
