@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from elgraph.corpus import LinkerSource, link_corpus
-from elgraph.documents import BATCH_DOCUMENTS, Document
+from elgraph.documents import Document
 
 SENTENCES = [
     "Abraham Lincoln was born in Kentucky.",
@@ -14,7 +14,12 @@ SENTENCES = [
     "",
     "Aristotle taught in Athens.",
 ]
-DOCUMENTS = [Document(number, SENTENCES[number % 4]) for number in range(4000)]
+DOCUMENTS = [Document(number, SENTENCES[number % 4]) for number in range(200)]
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr("elgraph.documents.BATCH_DOCUMENTS", 8)
 
 
 def summary(results):
@@ -57,4 +62,4 @@ def test_an_endless_stream_is_read_only_a_little_ahead(trained_home):
     results = link_corpus(LinkerSource(trained_home), (Document(number, "Athens") for number in numbers))
     assert [next(results).id for _ in range(3)] == [0, 1, 2]
     results.close()
-    assert next(numbers) < 2 * BATCH_DOCUMENTS
+    assert next(numbers) < 20

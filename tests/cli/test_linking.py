@@ -84,9 +84,15 @@ def test_a_failed_command_overwrites_nothing(elgraph):
     assert "No such file" in elgraph("link", "story.txt", "-o", "no/such/folder", code=1).stderr
 
 
-@pytest.mark.parametrize("option", ["--threshold=nan", "--threshold=2", "--top=-1", "--workers=0"])
+@pytest.mark.parametrize(
+    "option", ["--threshold=nan", "--threshold=2", "--top=-1", "--workers=0", "--encoding=x"]
+)
 def test_options_out_of_range_are_refused(run, option):
     assert option.partition("=")[0] in run("link", "story.txt", option, code=2).stderr
+
+
+def test_a_text_given_in_place_of_a_file_gets_a_hint(elgraph):
+    assert "elgraph link -" in elgraph("link", "Aristotle taught in Athens. " * 20, code=1).stderr
 
 
 def test_documents_are_saved_listed_and_deleted(elgraph):

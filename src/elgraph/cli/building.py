@@ -112,6 +112,7 @@ def ingest(
 def train(preset: str, tune: tuple[str, ...], encoding: str | None) -> None:
     """Train the models again, or adapt them to your labels.
 
+    After `ingest --no-train`, this finishes that build.
     The old models link until the new ones are ready. A stopped run resumes when run again.
     """
     from elgraph.build.ingest import train

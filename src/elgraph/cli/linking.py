@@ -1,5 +1,6 @@
 """link, browse and evaluate."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -232,6 +233,8 @@ class _Batch:
         found = read_documents(files, encoding=encoding, kind=kind, on_error=self.report, leave_out=[output])
         # If all are bad, no model need be loaded.
         if not (first := list(islice(found, 1))) and self.failures:
+            if len(files) == 1 and " " in files[0] and not os.path.exists(files[0]):  # noqa: PTH110
+                print_note("To link a text that is in no file: echo 'TEXT' | elgraph link -")
             raise click.exceptions.Exit(1)
         return chain(first, found)
 

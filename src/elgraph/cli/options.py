@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import codecs
 import os
 import sys
 from collections.abc import Callable
@@ -53,8 +54,20 @@ knowledge_base_options = together(
     _anywhere("--neo4j-database", metavar="NAME", help="Also NEO4J_DATABASE."),
     _anywhere("-q", "--quiet", is_flag=True, help="Show no progress."),
 )
+
+
+def _known_encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not the name of an encoding, such as shift_jis.") from None
+
+
 encoding_option = click.option(
-    "--encoding", metavar="NAME", help="Of the input. UTF-8, UTF-16, Windows-1252 and GBK need none."
+    "--encoding",
+    metavar="NAME",
+    callback=_known_encoding,
+    help="Of the input. UTF-8, UTF-16, Windows-1252 and GBK need none.",
 )
 detection_options = together(
     click.option("--concepts", is_flag=True, help="Detect everyday concepts as well as names."),

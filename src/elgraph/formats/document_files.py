@@ -28,7 +28,7 @@ def read_documents(
     `leave_out` holds absolute paths to pass over in folders.
     """
     for path in paths:
-        is_folder = path != STANDARD_INPUT and Path(path).is_dir()
+        is_folder = path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 (never raises)
         is_empty = True
         for file in _files_in(Path(path), on_error, leave_out) if is_folder else [path]:
             is_empty = False

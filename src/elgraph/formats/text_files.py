@@ -40,7 +40,8 @@ class TextFile:
             )
         except LookupError:
             raise InputError(f"{encoding!r} is not the name of an encoding, such as shift_jis.") from None
-        head = codecs.decode(first[:8192], self.encoding, "ignore")
+        with self._decoding():
+            head = codecs.decode(first[:8192], self.encoding, "ignore")
         if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
             raise _not_text(name)
         self.head = head.removeprefix("\ufeff")
