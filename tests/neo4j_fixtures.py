@@ -202,7 +202,7 @@ def tiny_graph(request):
 
 @pytest.fixture
 def snapshot():
-    """Gives all of a graph's nodes and relationships in a form that compares, to show that nothing changed."""
+    """Gives all of a graph as a sorted list, to show that nothing changed."""
 
     def take(graph):
         ours = "{owner: $owner, build: $build}"

@@ -1,5 +1,6 @@
 """Talking to a server: where it is, running Cypher on it, and saying clearly what went wrong."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -20,6 +21,9 @@ Run = Callable[..., list[Any]]
 _SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 _CONNECT_SECONDS = 5
 _RETRY_SECONDS = 5
+
+# The driver logs each failure that it raises, and with no handler Python would print that beside our message.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,7 @@ def document_query(graph: Graph, document_id: str | int) -> str:
 
 def browser_url(graph: Graph, document_id: str | int) -> str:
     """It holds no password: the user logs in, and presses run."""
-    address = urlsplit(graph.connection.server.uri)
-    scheme = "https" if "+s" in address.scheme else "http"
+    scheme = "https" if "+s" in urlsplit(graph.connection.server.uri).scheme else "http"
     port = _DEFAULT_PORTS[scheme]
     with suppress(DatabaseError):  # The user's login may not be allowed to read settings.
         name = f"server.{scheme}.advertised_address"

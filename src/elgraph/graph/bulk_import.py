@@ -25,7 +25,7 @@ def import_tables(server: LocalServer, build: Build) -> None:
             _write_all(files, build.tables)
         finally:
             files.close()
-        server.bulk_import(files.options())
+        server.bulk_import(files.options(), sum(file.stat().st_size for file in files.folder.iterdir()))
     finally:
         shutil.rmtree(files.folder, ignore_errors=True)
 

@@ -19,6 +19,7 @@ from elgraph.errors import DatabaseError
 
 _ARGUMENTS_SUFFIX = ".elgraph-arguments"
 _STOP_SECONDS = 60
+_LITTLE_DATA = 50e6
 _OPTIONS = (
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
     "--add-opens=java.base/java.io=ALL-UNNAMED",
@@ -27,6 +28,9 @@ _OPTIONS = (
     "--sun-misc-unsafe-memory-access=allow",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
+    # The jars match their pinned checksums, and verifying their classes again slows every start.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
     "-Djava.awt.headless=true",
     # We read the logs, so they must not follow the user's locale.
     "-Duser.language=en",
@@ -59,6 +63,11 @@ def launch(folder: Path, job: str, jars: Sequence[Path], arguments: Sequence[str
         )
     threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie
     return process
+
+
+def compiler_options(data_bytes: int) -> list[str]:
+    """The optimising compiler doubles the cost of starting, which only much data pays back."""
+    return ["-XX:TieredStopAtLevel=1"] if data_bytes < _LITTLE_DATA else []
 
 
 def log_file(folder: Path, job: str) -> Path:

@@ -31,21 +31,16 @@ def check_server(server: ServerSettings | None, progress: Progress) -> None:
 
 def load_graph(home: Home, build: Build, server: ServerSettings | None, progress: Progress) -> None:
     """Load the build's tables until they are indexed and answering. Safe to repeat after any interruption."""
+    if server is None:
+        _load_own(home, build, progress)
+        return
     check_server(server, progress)
-    if server is None and not (imported := build.store / "data/imported").exists():
-        with progress.task("Importing the graph"):
-            import_tables(LocalServer(home, build, progress), build)
-        write_atomically(imported, build.id)
-    with closing(connect(home, build, server, progress)) as connection:
-        if connection.read(f"{schema.STAMP} RETURN true"):
-            return
-        with progress.task("Indexing the graph"):
+    with closing(connect(home, build, server)) as connection:
+        if not connection.read(f"{schema.STAMP} RETURN true"):
             schema.create_indexes(connection)
-        if server is not None:
             delete_build(connection)  # what an interrupted load has left
             send_tables(connection, build.tables, progress)
-        articles, entities = rows.article_count(build.tables), rows.row_count(build.tables, "entities")
-        schema.write_stamp(connection, build, articles=articles, entities=entities)
+            _stamp(connection, build)
 
 
 def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
@@ -54,3 +49,24 @@ def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
     if server is not None:
         with closing(connect(home, build, server)) as connection:
             delete_build(connection)
+
+
+def _load_own(home: Home, build: Build, progress: Progress) -> None:
+    server = LocalServer(home, build, progress)
+    # A store without this mark is made anew, since a kill or a full disk can leave it in any state.
+    loaded = build.store / "data/loaded"
+    if loaded.exists():
+        server.start()
+        return
+    check_server(None, progress)
+    with progress.task("Importing the graph"):
+        import_tables(server, build)
+    with closing(connect(home, build, None, progress)) as connection, progress.task("Indexing the graph"):
+        schema.create_indexes(connection)
+        _stamp(connection, build)
+    write_atomically(loaded, build.id)
+
+
+def _stamp(connection: Connection, build: Build) -> None:
+    articles, entities = rows.article_count(build.tables), rows.row_count(build.tables, "entities")
+    schema.write_stamp(connection, build, articles=articles, entities=entities)

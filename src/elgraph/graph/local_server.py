@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,14 +45,13 @@ class LocalServer:
 
     def status(self) -> ServerStatus | None:
         """None unless the server is running and has finished starting."""
-        process = java.find(self.store, "server")
-        if process is None or not self._has_started():
+        process, ports = java.find(self.store, "server"), config.configured_ports(self.store)
+        if process is None or not self._has_started() or not all(ports):
             return None
-        ports = config.configured_ports(self.store)
         try:
             password = config.read_password(self.store)
         except FileNotFoundError:
-            return None
+            return None  # `start` then restarts it with a new one.
         return ServerStatus(
             pid=process.pid,
             uri=f"bolt://{HOST}:{ports.bolt}",
@@ -94,15 +93,17 @@ class LocalServer:
             (self.store / "data").mkdir()
             config.write_settings(self.store, self.settings(Ports(0, 0)))
 
-    def bulk_import(self, inputs: Sequence[str]) -> None:
+    def bulk_import(self, inputs: Sequence[str], input_bytes: int) -> None:
         """Fill a cleared store. `inputs` are the importer's --nodes and --relationships options."""
         memory = config.machine_memory()
         arguments = [
-            f"-Xmx{min(max(memory // 16, 768 * MEGABYTE), 2048 * MEGABYTE) // MEGABYTE}m",
+            f"-Xmx{min(max(memory // 32, 768 * MEGABYTE), 2048 * MEGABYTE) // MEGABYTE}m",
             "-XX:+UseParallelGC",
+            *java.compiler_options(input_bytes),
             *("org.neo4j.cli.AdminTool", "database", "import", "full"),
             "--input-type=parquet",
-            "--id-type=integer",
+            "--id-type=actual",  # Our ids count up from 0, so the importer needs no map of them.
+            "--normalize-types=false",
             "--bad-tolerance=0",
             f"--max-off-heap-memory={memory // 4}",
             *inputs,
@@ -128,6 +129,7 @@ class LocalServer:
             "-Xms256m",
             f"-Xmx{config.heap_size(self.store) // MEGABYTE}m",
             "-XX:+UseSerialGC",
+            *java.compiler_options(config.store_size(self.store)),
             self.main_class,
             f"--home-dir={self.store}",
             f"--config-dir={self.store / 'conf'}",
@@ -136,7 +138,7 @@ class LocalServer:
         ports = config.configured_ports(self.store)
         for _ in range(_PORT_ATTEMPTS):
             config.write_settings(self.store, self.settings(config.free_ports(ports)))
-            with self._progress.task("Starting Neo4j"):
+            with self._progress.task("Starting Neo4j"), suppress(psutil.NoSuchProcess):
                 self._wait(psutil.Process(java.launch(self.store, "server", class_path, arguments).pid))
             if status := self.status():
                 return status

@@ -42,7 +42,7 @@ OPTIONAL MATCH (:ElgraphRedirect {{title: title, {OURS}}})-[:REDIRECTS_TO]->(tar
 WITH title, coalesce(e, target) AS found WHERE found IS NOT NULL
 RETURN collect([title, found.id, found.title])
 """
-_SOURCE_RANGE = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE $first <= e.id < $end"
+_SOURCE_RANGE = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE $first <= e.id < $end AND e.has_page"
 LINKS = f"""
 {_SOURCE_RANGE}
 RETURN collect([e.id, [(e)-[:LINKS_TO]->(target:ElgraphEntity) | target.id]])

@@ -66,7 +66,10 @@ STAMP = f"MATCH (stamp:ElgraphBuild {{{OURS}}})"
 
 def create_indexes(connection: Connection) -> None:
     """Create our indexes, which all builds on a server share, and wait until they are filled."""
-
+    # A full disk fails an index for good.
+    for name, state in connection.read("SHOW INDEXES YIELD name, state"):
+        if name in _INDEXES and state == "FAILED":
+            connection.run(f"DROP INDEX {name} IF EXISTS")
     connection.write(
         lambda run: [run(f"CREATE INDEX {name} IF NOT EXISTS FOR {on}") for name, on in _INDEXES.items()]
     )

@@ -52,7 +52,8 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
         "browser.post_connect_cmd": "style " + " ".join(STYLE_SHEET.read_text(encoding="utf-8").split()),
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
         "server.memory.pagecache.size": f"{page_cache // MEGABYTE}m",
-        # By default the transaction logs outgrow the store.
+        # By default, files are padded, and the transaction logs outgrow the store.
+        "db.store.files.preallocate": "false",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.size": "32m",
         "db.tx_log.rotation.retention_policy": "keep_none",
@@ -62,17 +63,22 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
 def write_settings(store: Path, settings: dict[str, str]) -> None:
     for name in ("conf", "web"):
         (store / name).mkdir(exist_ok=True)
-    write_atomically(store / "conf/neo4j.conf", "".join(f"{k}={v}\n" for k, v in settings.items()))
+    lines = [_heading(store), *(f"{name}={value}" for name, value in settings.items())]
+    write_atomically(store / "conf/neo4j.conf", "\n".join(lines) + "\n")
+
+
+def _heading(store: Path) -> str:
+    return f"# Written at each start, for {store.as_uri()}"
 
 
 def configured_ports(store: Path) -> Ports:
-    """The ports of the last start, or zeros."""
-    try:
-        lines = (store / "conf/neo4j.conf").read_text(encoding="utf-8").splitlines()
+    """The ports of the last start, or zeros. A copy has none, so that it cannot pass for the original."""
+    with suppress(FileNotFoundError, KeyError, ValueError):
+        heading, *lines = (store / "conf/neo4j.conf").read_text(encoding="utf-8").splitlines()
         ports = {line.partition("=")[0]: line.rpartition(":")[2] for line in lines}
-        return Ports(int(ports["server.bolt.listen_address"]), int(ports["server.http.listen_address"]))
-    except (FileNotFoundError, KeyError, ValueError):
-        return Ports(0, 0)
+        if heading == _heading(store):
+            return Ports(int(ports["server.bolt.listen_address"]), int(ports["server.http.listen_address"]))
+    return Ports(0, 0)
 
 
 def free_ports(preferred: Ports) -> Ports:
@@ -95,10 +101,13 @@ def machine_memory() -> int:
     return total
 
 
+def store_size(store: Path) -> int:
+    return sum(file.stat().st_size for file in (store / "data/databases" / DATABASE).glob("neostore*"))
+
+
 def page_cache_size(store: Path) -> int:
     """Room for the store and its indexes, up to a quarter of the memory. Pages are taken only when used."""
-    size = sum(file.stat().st_size for file in (store / "data/databases" / DATABASE).glob("neostore*"))
-    return min(128 * MEGABYTE + size * 3 // 2, machine_memory() // 4)
+    return min(128 * MEGABYTE + store_size(store) * 3 // 2, machine_memory() // 4)
 
 
 def heap_size(store: Path) -> int:

@@ -1,0 +1,150 @@
+"""These share one server, and each leaves it running."""
+
+import shutil
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import httpx
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.graph import java, server_config
+from elgraph.graph.connection import open_graph
+from elgraph.graph.loading import drop_graph, load_graph
+from elgraph.graph.local_server import LocalServer
+from elgraph.home import Home
+from elgraph.progress import Progress
+
+START = """
+import sys
+from elgraph.graph.local_server import LocalServer
+from elgraph.home import Home
+home = Home.at(sys.argv[1])
+print(LocalServer(home, home.live()).start().pid)
+"""
+
+
+@pytest.fixture
+def graph(tiny_own_graph):
+    return tiny_own_graph
+
+
+@pytest.fixture
+def server(graph):
+    return LocalServer(graph.home, graph.build)
+
+
+def test_it_listens_on_two_loopback_ports_and_talks_to_nobody_else(server):
+    status = server.status()
+    sockets = psutil.Process(status.pid).net_connections("inet")
+    assert {(s.type, s.laddr.ip.removeprefix("::ffff:")) for s in sockets} == {
+        (socket.SOCK_STREAM, "127.0.0.1")
+    }
+    listening = {s.laddr.port for s in sockets if s.status == psutil.CONN_LISTEN}
+    assert listening == {urlsplit(status.uri).port, urlsplit(status.browser_url).port}
+
+
+def test_the_password_is_needed_and_is_in_one_private_file(server):
+    status = server.status()
+    query = status.browser_url.replace("browser/", "db/neo4j/query/v2")
+    assert httpx.post(query, json={"statement": "RETURN 1"}, trust_env=False).status_code == 401
+    files = [file for file in server.store.rglob("*") if file.is_file()]
+    assert [file for file in files if status.password.encode() in file.read_bytes()] == [status.password_file]
+    process = psutil.Process(status.pid)
+    assert status.password not in repr([status, process.cmdline(), process.environ()])
+    if sys.platform != "win32":
+        assert (status.password_file.stat().st_mode & 0o777, server.store.stat().st_mode & 0o777) == (
+            0o600,
+            0o700,
+        )
+
+
+def test_starting_and_loading_again_reuse_it(graph, server):
+    status = server.status()
+    load_graph(graph.home, graph.build, None, Progress(enabled=False))
+    assert server.start() == status
+
+
+def test_after_a_crash_two_commands_start_one_server_and_open_graphs_find_it(graph, server):
+    old = server.status()
+    process = psutil.Process(old.pid)
+    process.kill()
+    process.wait()
+    assert server.status() is None
+    with pytest.raises(DatabaseError, match="Cannot reach"):
+        graph.revision()
+    with pytest.raises(DatabaseError, match="Cannot reach"):
+        graph.edit(lambda run: None)
+
+    graph.home.make_live(graph.build)
+    command = [sys.executable, "-c", START, graph.home.path]
+    with socket.create_server(("127.0.0.1", urlsplit(old.uri).port)):
+        commands = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
+        pids = {int(command.communicate()[0]) for command in commands}
+    new = server.status()
+    assert pids == {new.pid}
+    assert (new.uri != old.uri, new.browser_url) == (True, old.browser_url)
+    assert list(graph.names(["sun"], 1)) == ["sun"]
+
+
+def test_a_copy_does_not_take_the_originals_server_for_its_own(graph, server, tmp_path):
+    copy = replace(graph.build, path=tmp_path / "build")
+    shutil.copytree(graph.build.path, copy.path)
+    twin = LocalServer(Home.at(tmp_path), copy)
+    assert (twin.status(), twin.stop()) == (None, False)
+    assert server_config.configured_ports(copy.store) == (0, 0)
+    assert server.status() is not None
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not move a folder that is in use.")
+def test_it_starts_after_a_move_a_lost_password_and_a_lost_race_for_a_port(graph, server, monkeypatch):
+    old = server.status()
+    moved = replace(graph.build, path=graph.build.path.with_name("moved"))
+    graph.build.path.rename(moved.path)
+    try:
+        # The server still runs, under its old path, and is found there to be stopped.
+        assert LocalServer(graph.home, moved).status() is None
+        assert LocalServer(graph.home, moved).stop()
+    finally:
+        moved.path.rename(graph.build.path)
+    old.password_file.unlink()
+
+    free_ports = server_config.free_ports
+    with socket.create_server(("127.0.0.1", 0)) as rival:
+        taken = [rival.getsockname()[1]]
+        monkeypatch.setattr(
+            server_config,
+            "free_ports",
+            lambda ports: free_ports(ports)._replace(bolt=taken.pop()) if taken else free_ports(ports),
+        )
+        new = server.start()
+    assert new.password != old.password
+    assert list(graph.names(["sun"], 1)) == ["sun"]
+
+
+def test_a_failed_import_names_its_cause_and_an_orphaned_one_is_ended(tiny_wiki, tmp_path):
+    home = Home.at(tmp_path)
+    build = tiny_wiki.build(home, on_own_server=True)
+    pq.write_table(pa.table({"source": [0], "target": [987]}), build.tables / "links.parquet")
+    with pytest.raises(DatabaseError, match=r"import failed: .*import\.log"):
+        load_graph(home, build, None, Progress(enabled=False))
+
+    # Java's own web server, on an empty folder, stands in for an import that takes long.
+    endless = ["-m", "jdk.httpserver", "-b", "127.0.0.1", "-p", "0", "-d", str(build.store / "web")]
+    orphan = java.launch(build.store, "import", [tmp_path], endless)
+    drop_graph(home, build, None)
+    assert orphan.wait(10) != 0
+
+
+def test_a_build_without_a_store_has_no_server(tiny_wiki, tmp_path):
+    home = Home.at(tmp_path)
+    build = tiny_wiki.build(home, on_own_server=True)
+    assert (LocalServer(home, build).status(), LocalServer(home, build).stop()) == (None, False)
+    with pytest.raises(KnowledgeBaseError, match="elgraph ingest"):
+        open_graph(home, build, None)

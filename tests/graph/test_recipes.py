@@ -1,0 +1,70 @@
+"""Runs the Cypher of docs/recipes.md as it is written there."""
+
+import math
+import re
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+from elgraph.graph.own_entities import OwnEntity, add_entities
+from elgraph.graph.saved import save_document
+from elgraph.linker.relatedness import milne_witten
+
+PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
+RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```cypher\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
+PARAMETERS = dict(re.findall(r'(\w+): "(.*?)"', re.search(r"^:params .*", PAGE, re.MULTILINE)[0]))
+
+
+def run(graph, heading, **parameters):
+    """As the page says to on a shared server, with the home's owner in the first pattern."""
+    cypher = RECIPES[heading].replace("{", "{owner: $owner, ", 1)
+    return [tuple(row) for row in graph.connection.read(cypher, **PARAMETERS | parameters)]
+
+
+def test_each_recipe_gives_what_it_says(editable_graph, tiny_document):
+    graph = editable_graph
+    for id_ in ("story.txt", "other.txt"):
+        save_document(graph, replace(tiny_document, id=id_))
+    answers = {heading: run(graph, heading) for heading in RECIPES}
+
+    ((direct, shared),) = answers.pop("Why two entities are related")
+    assert sorted(path.relationships[0].start_node["title"] for path in direct) == [
+        "Mercury (planet)",
+        "Venus",
+    ]
+    assert sorted(path.nodes[1]["title"] for path in shared) == ["NASA", "Sun"]
+    assert answers == {
+        "One mention's rivals": [
+            (0, "Mercury (planet)", True, 0.75, 0.5, 0.25, None),
+            (0, "Mercury (element)", False, 0.0625, 0.5, None, None),
+        ],
+        "Milne-Witten relatedness": [(2, pytest.approx(1 - math.log(4 / 2) / math.log(9 / 3)))],
+        "All documents that mention an entity": [
+            ("other.txt", ["Mercury"], 0.75),
+            ("story.txt", ["Mercury"], 0.75),
+        ],
+        "What a name can mean": [
+            ("Mercury (planet)", 7, "anchor,disambiguation,base"),
+            ("Mercury (element)", 5, "anchor,base"),
+            ("Thermometer", 0, "acronym"),
+        ],
+        "Mentions worth a second look": [
+            (24, "Zorbl", None, 0.5),
+            (0, "Mercury", "Mercury (planet)", 0.75),
+            (12, "Venus", "Venus", 1.0),
+        ],
+    }
+
+
+def test_milne_witten_by_traversal_equals_the_linkers_and_the_formula(editable_graph, tiny_wiki):
+    graph, titles = editable_graph, tiny_wiki.titles
+    add_entities(graph, [OwnEntity("Acme", links=("Sun", "Metal"))])  # only Wikipedia's links count
+    entities = graph.entities(range(len(titles)))
+    linkers, _ = milne_witten([entities[id_] for id_ in sorted(entities)], graph.article_count)
+    assert 0 < linkers[tiny_wiki.id("Sun"), tiny_wiki.id("Venus")] < 1
+    for a, b in combinations(range(len(titles)), 2):
+        ((_, by_cypher),) = run(graph, "Milne-Witten relatedness", first=titles[a], second=titles[b])
+        assert by_cypher == pytest.approx(tiny_wiki.milne_witten(titles[a], titles[b]))
+        assert by_cypher == pytest.approx(linkers[a, b], abs=1e-5)
