@@ -15,8 +15,8 @@ from elgraph.progress import Progress
 EXCERPT_NAME = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 DEMO_TEXT = (
-    "Achilles killed Hector before the walls of Troy, and Paris shot him with the help of Apollo. "
-    "Much later, NASA sent Armstrong and Aldrin to the Moon on Apollo 11."
+    "When Hector fell before the walls of Troy, Paris avenged him with the help of Apollo. "
+    "Much later, NASA sent Armstrong and Aldrin to the Moon, with no help from Zorblax Labs."
 )
 
 

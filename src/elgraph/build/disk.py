@@ -11,7 +11,7 @@ from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 XML_BYTES_PER_COMPRESSED_BYTE = 4
 # At the peak of an import, when its input files lie beside the store.
 STORE_BYTES_PER_NODE, STORE_BYTES_PER_RELATIONSHIP = 400, 80
-MODEL_BYTES_PER_ENTITY = 600
+MODEL_BYTES_PER_ENTITY = 1000
 SPARE_BYTES = 100e6
 FULL_DISK_BYTES = 20e6
 

@@ -1,0 +1,164 @@
+"""What a build replaces, keeps and refuses. The user's server stands for both kinds: it loads fastest."""
+
+import json
+import shutil
+import signal
+import threading
+
+import pytest
+from build_helpers import TABLES, ingest, kill_after, run_into, train, write_dump
+
+from elgraph import Linker
+from elgraph.build import ingest as building
+from elgraph.build import switching
+from elgraph.build.summary import describe
+from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
+from elgraph.formats.gold import GoldDocument, GoldMention
+from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.own_entities import add_entities, list_own
+from elgraph.home import Home
+from elgraph.own_entity import OwnEntity
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home.at(tmp_path / "home")
+
+
+@pytest.fixture
+def january(tmp_path):
+    return write_dump(tmp_path, 1)
+
+
+@pytest.fixture
+def february(tmp_path):
+    return write_dump(tmp_path, 2)
+
+
+def add(home, server, title):
+    with home.editing() as build, open_graph(home, build, server) as graph:
+        add_entities(graph, [OwnEntity(title)])
+
+
+def own_titles(home, server):
+    with open_graph(home, home.live(), server) as graph:
+        return [stored.entity.title for stored in list_own(graph)]
+
+
+def test_an_untrained_build_waits_behind_a_trained_one(home, january, february, user_server):
+    untrained = ingest(home, january, user_server, train=False)
+    assert home.live() == untrained and dict(describe(untrained))["Models"].endswith("`elgraph train`")
+    gold = [
+        GoldDocument(str(n), "Mercury and Zinc", [GoldMention(0, 7, "Mercury (element)")]) for n in range(30)
+    ]
+    with pytest.raises(KnowledgeBaseError, match="no models to tune"):
+        train(home, user_server, tune=gold)
+    trained = train(home, user_server)
+
+    waiting = ingest(home, february, user_server, train=False)
+    assert (home.live(), building.waiting_build(home)) == (trained, waiting)
+    add(home, user_server, "Added Meanwhile")
+    tuned = train(home, user_server, tune=gold)
+    assert (tuned.id, building.waiting_build(home)) == (trained.id, waiting)
+    assert not trained.models.exists()
+
+    assert train(home, user_server).id == home.live().id == waiting.id
+    assert own_titles(home, user_server) == ["Added Meanwhile"]
+    rows = dict(describe(home.live()))
+    assert (rows["Articles"], rows["Redirects"], rows["Dump"]) == ("39", "1", february.name)
+    assert rows["Left out"] == "redirects that loop: 1"
+
+    record = home.live().models / "models.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"build": trained.id}))
+    with pytest.raises(KnowledgeBaseError, match=r"belong to build .*`elgraph train`"):
+        Linker.open(home, server=user_server)
+
+
+def test_an_edit_during_the_switch_lands_in_the_new_build(home, january, february, user_server, monkeypatch):
+    ingest(home, january, user_server, train=False)
+    carry_over, edit = switching.carry_over, threading.Thread(target=add, args=(home, user_server, "Late"))
+
+    def carry_over_then_edit(old, new):
+        carry_over(old, new)
+        edit.start()
+        edit.join(0.5)
+
+    monkeypatch.setattr(switching, "carry_over", carry_over_then_edit)
+    ingest(home, february, user_server, train=False)
+    edit.join()
+    assert own_titles(home, user_server) == ["Late"]
+
+
+def test_changed_sources_or_options_start_afresh(home, january, user_server):
+    def killed_build(**options):
+        code, *_ = run_into(kill_after, TABLES, ingest, home, january, user_server, train=False, **options)
+        assert code == -signal.SIGKILL
+        (folder,) = home.builds.iterdir()
+        return folder
+
+    first, with_red_links = killed_build(), killed_build(red_links=True)
+    january.write_text(january.read_text().replace("Tungsten", "Wolfram"))
+    build = ingest(home, january, user_server, train=False, red_links=True)
+    assert len({first, with_red_links, build.path}) == 3 and list(home.builds.iterdir()) == [build.path]
+    with open_graph(home, build, user_server) as graph:
+        assert list(graph.resolve(["Tungsten", "Wolfram"])) == ["Wolfram"]
+
+
+def test_the_users_files_are_never_deleted(home, january, february, user_server):
+    old = ingest(home, january, user_server, train=False)
+    files = [home.path / "notes.txt", home.builds / "mine/shards/a.txt", old.path / "notes.txt"]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
+    ingest(home, february, user_server, train=False)
+    assert [file.read_text() for file in files] == ["mine"] * 3
+    assert list(old.path.iterdir()) == [files[2]]
+
+
+def test_ingest_mends_another_format_and_keeps_the_old_build(home, january, user_server):
+    old = ingest(home, january, user_server, train=False)
+    home.pointer.write_text(json.dumps(json.loads(home.pointer.read_text()) | {"format": 0}))
+    with pytest.raises(KnowledgeBaseError, match=r"format 0.*`elgraph ingest SOURCE`"):
+        train(home, user_server)
+    assert ingest(home, january, user_server, train=False) == home.live()
+    with open_graph(home, old, user_server) as graph:
+        assert graph.article_count == 38
+
+
+def test_a_failed_ingest_changes_nothing(home, january, february, user_server):
+    live = ingest(home, january, user_server, train=False)
+    with pytest.raises(DatabaseError, match="Set NEO4J_URI"):
+        ingest(home, february, None)
+    february.write_text(february.read_text()[:-500])
+    with pytest.raises(InputError, match=february.name):
+        ingest(home, february, user_server)
+    assert home.live() == live and building.waiting_build(home) is None
+
+
+def test_a_wrong_password_is_found_before_any_work(home, january, user_server):
+    with pytest.raises(DatabaseError, match="password"):
+        ingest(home, january, ServerSettings(user_server.uri, "nobody", "wrong", "neo4j"))
+    assert not home.builds.exists()
+
+
+def test_a_second_writer_is_refused(home, january):
+    with home.write_lock():
+        with pytest.raises(KnowledgeBaseError, match="Another `elgraph ingest`"):
+            ingest(home, january, None)
+        with pytest.raises(KnowledgeBaseError, match="Another `elgraph ingest`"):
+            train(home, None)
+
+
+def test_training_needs_a_knowledge_base(home):
+    with pytest.raises(KnowledgeBaseError, match="no knowledge base"):
+        train(home, None)
+
+
+def test_a_dump_too_large_for_the_disk_is_refused_before_it_is_read(home, january):
+    with january.open("r+b") as sparse:
+        sparse.truncate(shutil.disk_usage(january).free + 10**9)
+    try:
+        with pytest.raises(KnowledgeBaseError, match=r"needs about .* GB is free"):
+            ingest(home, january, None)
+    finally:
+        january.unlink()

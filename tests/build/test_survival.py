@@ -1,0 +1,172 @@
+"""Next month's dump, built over a live knowledge base while processes die and the disk fills."""
+
+import signal
+from collections import Counter
+
+import pytest
+from build_helpers import (
+    GRAPH,
+    SHARDS,
+    TABLES,
+    fill_disk,
+    ingest,
+    kill,
+    kill_after,
+    run_into,
+    stop_neo4j,
+    train,
+    write_dump,
+)
+
+from elgraph import Linker
+from elgraph.build.switching import stop_servers
+from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.graph import java
+from elgraph.graph.connection import open_graph
+from elgraph.graph.own_entities import add_entities, list_own, remove_entities
+from elgraph.graph.saved import delete_documents, list_documents, read_records, save_document
+from elgraph.home import Home
+from elgraph.linker.training import STAGES
+from elgraph.own_entity import OwnEntity
+
+TRAINING = [name for name, _ in STAGES]
+CARRY_OVER = "elgraph.build.switching:carry_over"
+SWITCH = "elgraph.home:Home.make_live"
+DROP_OLD_GRAPH = "elgraph.build.switching:drop_graph"
+LAUNCH_JAVA = "elgraph.graph.java:launch"
+WAIT_FOR_SERVER = "elgraph.graph.local_server:LocalServer._wait"
+OWN = [
+    OwnEntity("Venus", aliases=("Hesperus",)),
+    OwnEntity("Zorblax Labs", "A maker of probes.", ("Zorblax",), ("Mars", "Zinc"), "https://example.org/z"),
+]
+
+
+def whole_graph(home, server):
+    """Every node and relationship of the live build, without the marks that tell builds apart."""
+    with open_graph(home, home.live(), server) as graph:
+        rows = graph.connection.read(
+            "MATCH (n {owner: $owner, build: $build}) WHERE NOT n:ElgraphBuild "
+            "RETURN labels(n), properties(n), [(n)-[r]->(m) | [type(r), properties(r), m.title]]"
+        )
+
+    def plain(properties):
+        return sorted(
+            (key, repr(value)) for key, value in properties.items() if key not in ("owner", "build")
+        )
+
+    return Counter(
+        repr((sorted(labels), plain(node), sorted(repr((kind, plain(edge), to)) for kind, edge, to in edges)))
+        for labels, node, edges in rows
+    )
+
+
+def own_data(graph):
+    return [stored.entity for stored in list_own(graph)], list(read_records(graph))
+
+
+def answers(home, server):
+    """What a command started now would link."""
+    with Linker.open(home, server=server) as linker:
+        linked = linker.link("Hesperus, Zorblax, Tungsten", [(0, 8), (10, 17), (19, 27)], threshold=0)
+    return [link.title for link in linked.links]
+
+
+def assert_links(home, server):
+    assert answers(home, server) == ["Venus", "Zorblax Labs", "Tungsten"]
+
+
+def start_in_january(home, server, folder):
+    """A trained knowledge base with the user's data in it. Returns that data."""
+    ingest(home, write_dump(folder, 1), server)
+    with Linker.open(home, server=server) as linker:
+        add_entities(linker.graph, OWN)
+        save_document(
+            linker.graph, linker.link("Zorblax flew past Mercury.", [(0, 7), (18, 25)], explain=True)
+        )
+        return own_data(linker.graph)
+
+
+def assert_is_february(home, server, data, uninterrupted):
+    live = home.live()
+    assert list(home.builds.iterdir()) == [live.path]
+    assert list(live.path.glob("*models*")) == [live.models]
+    assert_links(home, server)
+    with open_graph(home, live, server) as graph:
+        assert own_data(graph) == data
+        assert [document.id for document in list_documents(graph)] == ["document"]
+        delete_documents(graph, ["document"])
+        remove_entities(graph, [entity.title for entity in OWN])
+    assert whole_graph(home, server) == uninterrupted
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory, user_server):
+    folder = tmp_path_factory.mktemp("uninterrupted")
+    home = Home.at(folder / "home")
+    ingest(home, write_dump(folder, 2), user_server, train=False)
+    graph = whole_graph(home, user_server)
+    assert any("Aardvark" in node and "FACT" in node for node in graph)
+    return graph
+
+
+def test_builds_on_the_users_server_survive(tmp_path, user_server, user_cypher, uninterrupted):
+    home, february = Home.at(tmp_path / "home"), write_dump(tmp_path, 2)
+    data = start_in_january(home, user_server, tmp_path)
+    january, entered = home.live(), []
+
+    def survive(accident, stage, command, *arguments, seed=0):
+        code, stages, error = run_into(accident, stage, command, home, *arguments, user_server, seed=seed)
+        if accident is kill:
+            assert (code, error) == (-signal.SIGKILL, None), stage
+        else:
+            assert isinstance(error, KnowledgeBaseError), stage
+            assert "File too large" in str(error) and "same command again" in str(error)
+        assert_links(home, user_server)
+        entered.extend(stages)
+
+    for stage in [SHARDS, TABLES, GRAPH, *TRAINING, CARRY_OVER, SWITCH]:
+        for seed in range(2 if stage in (SHARDS, TABLES, GRAPH, CARRY_OVER) else 1):
+            survive(kill, stage, ingest, february, seed=seed)
+        if stage in (SHARDS, TABLES, TRAINING[1]):
+            survive(fill_disk, stage, ingest, february)
+        if stage != SWITCH:
+            assert home.live() == january
+    survive(kill, DROP_OLD_GRAPH, ingest, february)
+    # No run went back to a stage that an earlier run had passed.
+    in_order = [SHARDS, TABLES, GRAPH, *TRAINING, CARRY_OVER, SWITCH, DROP_OLD_GRAPH]
+    assert entered == sorted(entered, key=in_order.index)
+
+    first = ingest(home, february, user_server)
+    for stage in [TRAINING[0], TRAINING[2], TRAINING[4], TRAINING[5]]:
+        survive(kill, stage, train, seed=1)
+        assert home.live() == first
+    second = train(home, user_server)
+
+    assert second.id == first.id != january.id and second.models != first.models
+    assert_is_february(home, user_server, data, uninterrupted)
+    assert user_cypher("MATCH (n {build: $id}) RETURN count(n)", id=january.id)[0][0] == 0
+
+
+def test_builds_on_our_server_survive(tmp_path, uninterrupted):
+    home, february = Home.at(tmp_path / "home"), write_dump(tmp_path, 2)
+    try:
+        data = start_in_january(home, None, tmp_path)
+        january = home.live()
+        january_server = java.find(january.store, "server")
+        with Linker.open(home) as running:
+            # These leave an importer, and then a server that is still starting, without a parent.
+            for accident, stage in [(kill_after, LAUNCH_JAVA), (kill, WAIT_FOR_SERVER)]:
+                assert run_into(accident, stage, ingest, home, february, None)[0] == -signal.SIGKILL
+                assert_links(home, None)
+
+            _, _, error = run_into(stop_neo4j, "structure vectors", ingest, home, february, None)
+            assert isinstance(error, DatabaseError) and "same command again" in str(error)
+            assert home.live() == january
+            assert_links(home, None)
+
+            ingest(home, february, None)
+            assert running.link("Aardvark", [(0, 8)], threshold=0).links[0].title == "Aardvark"
+        assert not java.is_alive(january_server)
+        assert_is_february(home, None, data, uninterrupted)
+    finally:
+        stop_servers(home)

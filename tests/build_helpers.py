@@ -1,0 +1,161 @@
+"""A tiny generated wiki, and builds of it in real processes to which an accident happens."""
+
+import multiprocessing
+import os
+import pkgutil
+import random
+import resource
+import signal
+import sys
+from dataclasses import replace
+from xml.sax.saxutils import escape
+
+from elgraph.build import ingest as building
+from elgraph.build.checkpoints import read_checkpoints
+from elgraph.build.switching import live_or_none
+from elgraph.errors import ElgraphError
+from elgraph.graph.local_server import LocalServer
+from elgraph.linker.settings import TrainingSettings
+from elgraph.progress import Progress
+
+QUIET = Progress(enabled=False)
+SETTINGS = replace(TrainingSettings.preset("quick"), scorer_mentions=200, ranker_mentions=200)
+TOPICS = {
+    "planet": ("Mercury (planet)", "Venus", "Mars", "Jupiter", "Saturn", "Neptune", "Halley Comet"),
+    "metal": ("Mercury (element)", "Copper", "Zinc", "Cobalt", "Nickel", "Silver", "Tungsten"),
+}
+
+
+def write_dump(folder, month):
+    """Each month has other links, and from the second, a new page that shifts every id."""
+    pick = random.Random(month)
+    pages = {"Quicksilver": None, "Loop": None}
+    for topic, titles in TOPICS.items():
+        for title in (
+            *titles,
+            *(f"{topic.title()} Survey {n}" for n in range(12)),
+            *["Aardvark"][: month - 1],
+        ):
+            links = [f"[[{t}|{t.removesuffix(' (planet)').removesuffix(' (element)')}]]" for t in titles]
+            sentences = (f"This {topic} is much like {link}." for link in pick.sample(links, 4))
+            infobox = f"{{{{Infobox {topic}\n| near = {pick.choice(links)}\n}}}}"
+            pages[title] = f"{infobox}\n'''{title}''' is about a {topic}. {' '.join(sentences)}"
+    redirects = {"Quicksilver": "Mercury (element)", "Loop": "Loop"}
+    xml = "".join(
+        f"<page><title>{title}</title><ns>0</ns><id>{number}</id>"
+        + (f'<redirect title="{redirects[title]}" />' if text is None else "")
+        + f"<revision><text>{escape(text or '#REDIRECT')}</text></revision></page>\n"
+        for number, (title, text) in enumerate(pages.items(), 1)
+    )
+    file = folder / f"enwiki-2026{month:02}01-pages-articles.xml"
+    file.write_text(
+        '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" xml:lang="en">\n<siteinfo>'
+        "<dbname>enwiki</dbname><base>https://en.wikipedia.org/wiki/Main_Page</base></siteinfo>\n"
+        f"{xml}</mediawiki>\n"
+    )
+    return file
+
+
+def ingest(home, dump, server, **options):
+    return building.ingest(
+        home, [str(dump)], server=server, settings=SETTINGS, workers=1, progress=QUIET, **options
+    )
+
+
+def train(home, server, **options):
+    return building.train(home, server=server, settings=SETTINGS, progress=QUIET, **options)
+
+
+def kill(home, calls):
+    """SIGKILL at the stage's `calls`th function call in elgraph, or as it returns if it has fewer."""
+
+    def count(frame, event, _):
+        nonlocal calls
+        calls -= event in ("call", "c_call") and frame.f_globals.get("__name__", "").startswith("elgraph.")
+        if calls <= 0:
+            _die()
+
+    sys.setprofile(count)
+    return _die
+
+
+def kill_after(home, _):
+    return _die
+
+
+def _die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fill_disk(home, _):
+    """From now on, no file can grow past a few bytes."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+
+
+def stop_neo4j(home, _):
+    live = live_or_none(home)
+    (new,) = [each.build() for each in read_checkpoints(home).values() if each.id != live.id]
+    os.kill(LocalServer(home, new).status().pid, signal.SIGKILL)
+
+
+def run_into(accident, stage, command, home, *arguments, seed=0, **options):
+    """Run `command` in a new process, with `accident` striking as `stage` starts.
+
+    A stage is a training stage's name, or the "module:function" that its caller looks up.
+    Returns the exit code, the stages that were entered and the error message, if any.
+    """
+    context = multiprocessing.get_context("forkserver")
+    # Saves each process the seconds that these take to import.
+    context.set_forkserver_preload(
+        [
+            "build_helpers",
+            "elgraph.linker.training",
+            "elgraph.embeddings.combine_training",
+            "gensim.models",
+            "duckdb",
+            "neo4j",
+            "torch._dynamo",
+        ]
+    )
+    calls = round(300 ** random.Random(f"{stage} {seed}").random())
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(
+        target=_child, args=(sender, accident, stage, calls, command, home, arguments, options)
+    )
+    process.start()
+    process.join()
+    messages = []
+    while receiver.poll():
+        messages.append(receiver.recv())
+    error = next((message for message in messages if isinstance(message, ElgraphError)), None)
+    return process.exitcode, [message for message in messages if message is not error], error
+
+
+def _child(sender, accident, stage, calls, command, home, arguments, options):
+    from elgraph.linker.training import STAGES
+
+    def watched(name, function):
+        def run(*values, **keywords):
+            sender.send(name)
+            at_return = accident(home, calls) if name == stage else None
+            result = function(*values, **keywords)
+            if at_return:
+                at_return()
+            return result
+
+        return run
+
+    STAGES[:] = [(name, watched(name, function)) for name, function in STAGES]
+    for name in {SHARDS, TABLES, GRAPH, stage} - dict(STAGES).keys():
+        owner, _, attribute = name.replace(":", ".").rpartition(".")
+        setattr(pkgutil.resolve_name(owner), attribute, watched(name, pkgutil.resolve_name(name)))
+    try:
+        command(home, *arguments, **options)
+    except ElgraphError as error:
+        sender.send(error)
+        sys.exit(1)
+
+
+SHARDS = "elgraph.build.ingest:write_shards"
+TABLES = "elgraph.build.ingest:write_tables"
+GRAPH = "elgraph.build.ingest:load_graph"

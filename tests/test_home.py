@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+
+from elgraph.errors import KnowledgeBaseError
+from elgraph.home import Build, Home
+
+
+def test_an_option_beats_the_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("ELGRAPH_HOME", str(tmp_path / "a"))
+    assert (Home.at().path, Home.at(tmp_path / "b").path) == (tmp_path / "a", tmp_path / "b")
+
+
+def test_a_moved_home_keeps_its_owner_and_live_build(tmp_path):
+    home = Home.at(tmp_path / "old")
+    owner = home.owner
+    home.make_live(Build("b", home.builds / "b", "ltgwiki", models=home.builds / "b/m", summary={"names": 3}))
+    moved = Home.at(shutil.move(home.path, tmp_path / "new"))
+    assert moved.live() == Build("b", moved.builds / "b", "ltgwiki", models=moved.builds / "b/m")
+    assert moved.live().summary == {"names": 3}
+    assert moved.owner == owner != Home.at(tmp_path / "other").owner
+
+
+@pytest.mark.parametrize("pointer", [None, "", "[]", '{"format": 1}', '{"format": 2}'])
+def test_an_unusable_home_names_the_command_that_mends_it(tmp_path, pointer):
+    home = Home.at(tmp_path)
+    if pointer is not None:
+        home.pointer.write_text(pointer)
+    with pytest.raises(KnowledgeBaseError, match="`elgraph ingest SOURCE`"):
+        home.live()
+
+
+def test_a_file_is_no_home(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(KnowledgeBaseError, match="Cannot write to"), Home.at(tmp_path / "file").write_lock():
+        pass
