@@ -32,16 +32,16 @@ class Recipe:
     batch: int = 1024
     negatives: int = 64  # CombinE only
     norm: int = 2  # TransE only
-    optimizer: str = "Adagrad"  # TransE only: a class in torch.optim
-    sparse: bool = True  # TransE only
+    optimizer: str = "Adam"  # TransE only: a class in torch.optim
+    sparse: bool = False  # TransE only
 
 
 # Chosen on the valid splits.
 RECIPES = {
-    ("wn18", "CombinE"): Recipe(100, 0.5, 0.5),
-    ("wn18", "TransE"): Recipe(50, 0.5, 0.1),
-    ("fb15k237", "CombinE"): Recipe(100, 0.5, 0.5),
-    ("fb15k237", "TransE"): Recipe(50, 0.5, 0.1),
+    ("wn18", "CombinE"): Recipe(128, margin=0.5, rate=0.5),
+    ("wn18", "TransE"): Recipe(50, margin=0.55, rate=0.005, batch=8192, norm=1),
+    ("fb15k237", "CombinE"): Recipe(128, margin=0.5, rate=0.5),
+    ("fb15k237", "TransE"): Recipe(50, margin=0.35, rate=0.015, batch=8192, norm=2),
 }
 
 

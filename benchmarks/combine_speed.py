@@ -27,7 +27,8 @@ def random_triples(entities: int, count: int) -> np.ndarray:
 
 
 def combine_step(entities: int, dimensions: int) -> Callable[..., None]:
-    return partial(CombineTrainer(CombinE(entities, RELATIONS, dimensions)).step, learning_rate=LEARNING_RATE)
+    model = CombinE(entities, RELATIONS, dimensions, by_frequency=True)
+    return partial(CombineTrainer(model).step, learning_rate=LEARNING_RATE)
 
 
 def transe_step(optimizer_name: str, entities: int, dimensions: int) -> Callable[..., None]:

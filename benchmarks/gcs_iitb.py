@@ -79,7 +79,8 @@ class KnowledgeBase:
             for document in documents
         ]
         _, titles, keys = map(set, zip(*chain(*named), strict=True))
-        query = "SELECT t.title, id FROM titles t JOIN articles ON id = entity WHERE t.title IN (SELECT unnest(?))"
+        query = """SELECT titles.title, id FROM titles JOIN articles ON id = entity
+                   WHERE titles.title IN (SELECT unnest(?))"""
         ids = dict(self._rows(query, titles))
         query = """SELECT key, list(id ORDER BY rank) FROM refers_to JOIN articles ON id = entity
                    WHERE key IN (SELECT unnest(?)) GROUP BY key"""

@@ -46,7 +46,7 @@ def test_closed_form_gradients_equal_autograd(size, dimensions):
         torch.randint(3, (size,)),
         torch.randint(12, (size,)),
     )
-    rivals = model.sample_rivals()
+    rivals = model.sample_rivals(heads, tails)
     (model.loss(heads, relations, tails, rivals) * size / 2).backward()
 
     ids, entity_rows, relation_rows = model.gradients(heads, relations, tails, rivals)

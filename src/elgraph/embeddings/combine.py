@@ -12,7 +12,7 @@ class CombinE(KGEModel):
     Each row of ``node_emb`` is ``[e_p, e_m]``, so ``hidden_channels`` counts both halves. The loss is a
     margin ranking loss in which a batch shares its ``negatives`` random entities, which turns the
     comparisons into one matrix product. They replace the tail in the first half of the batch and the head
-    in the rest.
+    in the rest. They are drawn evenly from all entities or, with ``by_frequency``, from the (shuffled) batch.
     """
 
     signs: Tensor
@@ -25,11 +25,13 @@ class CombinE(KGEModel):
         *,
         margin: float = 0.5,
         negatives: int = 64,
+        by_frequency: bool = False,
         sparse: bool = True,
     ) -> None:
         super().__init__(num_nodes, num_relations, hidden_channels, sparse)
         self.margin = margin
         self.negatives = negatives
+        self.by_frequency = by_frequency
         # With these signs both halves of the score are the one residual h + signs * t - r.
         signs = torch.ones(hidden_channels)
         signs[hidden_channels // 2 :] = -1
@@ -46,7 +48,9 @@ class CombinE(KGEModel):
         residual = self.node_emb(head_index) + self.signs * self.node_emb(tail_index) - self.rel_emb(rel_type)
         return -residual.square().sum(dim=-1)
 
-    def sample_rivals(self) -> Tensor:
+    def sample_rivals(self, head_index: Tensor, tail_index: Tensor) -> Tensor:
+        if self.by_frequency:
+            return torch.cat([head_index[: self.negatives // 2], tail_index[-self.negatives // 2 :]])
         return torch.randint(self.num_nodes, (self.negatives,), device=self.signs.device)
 
     def loss(
@@ -56,7 +60,7 @@ class CombinE(KGEModel):
 
         Rivals already beaten are left out of the mean, so the few hard ones keep their pull late in training.
         """
-        rivals = self.sample_rivals() if rivals is None else rivals
+        rivals = self.sample_rivals(head_index, tail_index) if rivals is None else rivals
         half = len(head_index) // 2
         heads, relations, tails = head_index[:, None], rel_type[:, None], tail_index[:, None]
         corrupted = torch.cat(

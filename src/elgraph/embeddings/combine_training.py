@@ -8,7 +8,8 @@ from elgraph.embeddings.combine import CombinE
 from elgraph.progress import Progress
 
 BATCH_SIZE = 1024
-LEARNING_RATE = 0.5
+# High, because most entities of a wiki get only a few updates.
+LEARNING_RATE = 3.0
 ENTITY_BOUND = 1.0
 # The longest h + t or h - t that a relation can have to match.
 RELATION_BOUND = 2 * ENTITY_BOUND
@@ -53,7 +54,7 @@ class CombineTrainer:
         self._relations = BoundedRowAdagrad(model.rel_emb.weight, RELATION_BOUND)
 
     def step(self, heads: Tensor, relations: Tensor, tails: Tensor, learning_rate: float) -> None:
-        rivals = self._model.sample_rivals()
+        rivals = self._model.sample_rivals(heads, tails)
         ids, entity_gradients, relation_gradients = self._model.gradients(heads, relations, tails, rivals)
         self._entities.step(ids, entity_gradients, learning_rate)
         self._relations.step(relations, relation_gradients, learning_rate)
@@ -83,7 +84,8 @@ def train_combine(
         progress.task("Training structure vectors", total) as advance,
     ):
         torch.manual_seed(seed)
-        model = CombinE(entity_count, relation_count, dimensions).to(device)
+        # Evenly drawn rivals are nearly all obscure, and beating them teaches fame instead of topic.
+        model = CombinE(entity_count, relation_count, dimensions, by_frequency=True).to(device)
         trainer = CombineTrainer(model)
         for _ in range(epochs):
             shuffler.shuffle(order)
