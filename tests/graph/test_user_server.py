@@ -29,8 +29,9 @@ def test_others_nodes_with_our_labels_are_neither_read_nor_deleted(
     graph, tiny_wiki, tiny_document, user_server, user_cypher
 ):
     user_cypher(
-        "CREATE (:Name:Theirs {key: 'pluto'})-[:REFERS_TO]->(:Entity:Theirs {id: 0, title: 'Pluto', build: $b})"
-        "<-[:CANDIDATE]-(:Mention:Theirs)<-[:HAS_MENTION]-(:Document:Theirs {id: 'sky', owner: $o, build: $b})",
+        "CREATE (:Name:Theirs {key: 'pluto'})-[:REFERS_TO]->"
+        "(:Entity:Theirs {id: 0, title: 'Pluto', build: $b})<-[:CANDIDATE]-(:Mention:Theirs)"
+        "<-[:HAS_MENTION]-(:Document:Theirs {id: 'sky', owner: $o, build: $b})",
         o=graph.home.owner,
         b=graph.build.id,
     )
@@ -53,8 +54,8 @@ def test_relationships_that_the_user_tied_to_our_nodes_survive(
     add_entities(graph, [OwnEntity("Acme")])
     save_document(graph, tiny_document)
     graph.connection.run(
-        "MATCH (n:ElgraphEntity|ElgraphDocument {owner: $owner}) WHERE n.title IN ['Sun', 'Acme'] OR n:Document "
-        "CREATE (:Report)-[:LINKS_TO]->(n)"
+        "MATCH (n:ElgraphEntity|ElgraphDocument {owner: $owner}) "
+        "WHERE n.title IN ['Sun', 'Acme'] OR n:Document CREATE (:Report)-[:LINKS_TO]->(n)"
     )
     graph.connection.run(
         "MATCH (a:Entity {owner: $owner, title: 'Metal'}), (b:Entity {owner: $owner, title: 'Kiev'}) "

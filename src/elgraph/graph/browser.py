@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from elgraph.errors import DatabaseError
 from elgraph.graph.queries import Graph
-from elgraph.graph.server_config import STYLE_SHEET
+from elgraph.graph.server_config import DATABASE, STYLE_SHEET
 
 __all__ = ["STYLE_SHEET", "browser_url", "document_query"]
 
@@ -42,7 +42,7 @@ def browser_url(graph: Graph, document_id: str | int) -> str:
     host = urlsplit(server.uri).hostname or ""
     fields = {
         "dbms": server.uri,
-        "db": server.database,
+        "db": None if server.database == DATABASE else server.database,
         "cmd": "edit",
         "arg": document_query(graph, document_id),
     }

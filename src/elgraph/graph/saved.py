@@ -17,7 +17,7 @@ from elgraph.graph.queries import RESOLVE, Graph
 from elgraph.graph.schema import DELETE_NODES, OURS
 
 # A document is saved in one transaction, which must fit in the server's memory.
-MAX_SAVED_CANDIDATES = 200_000
+MAX_SAVED_CANDIDATES = 50_000
 MAX_ID_CHARACTERS = 1_000
 _OPENING_CHARACTERS = 500
 _SCORES = ("score", "prior", "context", "coherence")
@@ -71,7 +71,7 @@ CREATE (source)-[:RELATED_TO {{document: $document.id, relatedness: relation[2]}
 """
 _SHOWING = f"""
 CALL () {{
-  MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.title IN $titles RETURN e
+  MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.title IN $titles AND e.id < 0 RETURN e
   UNION
   MATCH (e:ElgraphAbsent {{{OURS}}}) WHERE e.title IN $titles RETURN e
 }}
@@ -130,7 +130,7 @@ def store_record(graph: Graph, record: str) -> None:
 
 
 def take_down(run: Run, titles: Sequence[str]) -> list[str]:
-    """Delete the documents that show these titles. Returns their records, to `draw` them again."""
+    """Delete the documents that show these own titles. Returns their records, to `draw` them again."""
     records = []
     for (name,) in run(_SHOWING, titles=list(titles)):
         records.append(run(_RECORD, id=name)[0][0])

@@ -1,7 +1,9 @@
 """The settings of our own server: private to this machine, and sized to its store."""
 
 import hashlib
+import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -49,7 +51,7 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
             "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
             f"object-src 'none'; frame-ancestors 'none'; connect-src 'self' ws://{bolt} http://{bolt}"
         ),
-        "browser.post_connect_cmd": "style " + " ".join(STYLE_SHEET.read_text(encoding="utf-8").split()),
+        "browser.post_connect_cmd": f"style {_style_as_json()}",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
         "server.memory.pagecache.size": f"{page_cache // MEGABYTE}m",
         # By default, files are padded, and the transaction logs outgrow the store.
@@ -58,6 +60,14 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
         "db.tx_log.rotation.size": "32m",
         "db.tx_log.rotation.retention_policy": "keep_none",
     }
+
+
+def _style_as_json() -> str:
+    """Browser would cut a command at the style sheet's semicolons, but reads the same rules as JSON."""
+    rules = re.findall(
+        r"^(\S+) \{(.*?)^\}", STYLE_SHEET.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+    return json.dumps({selector: dict(re.findall(r"(\S+): '?(.*?)'?;", body)) for selector, body in rules})
 
 
 def write_settings(store: Path, settings: dict[str, str]) -> None:
