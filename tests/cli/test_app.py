@@ -105,6 +105,12 @@ def test_info_and_db_tell_of_the_knowledge_base_but_not_its_password(elgraph, li
     assert Path(re.search("Password file +(.*)", status)[1]).read_text().strip() not in info + status
 
 
+def test_demo_reuses_its_knowledge_base_and_prints_links(elgraph, linker):
+    shown = elgraph("demo").stdout
+    assert linker.build.id in shown
+    assert re.search(r"NASA +NASA +[01]\.\d\d", shown)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("event", "code", "message"), [("close", 1, ""), ("interrupt", 130, "Interrupted.")])
 def test_a_closed_pipe_and_ctrl_c_end_quietly(tmp_path, trained_home, event, code, message):
