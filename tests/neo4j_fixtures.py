@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -164,6 +165,7 @@ def user_server(tmp_path_factory):
     try:
         status = server.start()
         yield ServerSettings(status.uri, status.username, status.password, "neo4j")
+        psutil.Process(status.pid).kill()  # A clean stop of this release takes ten seconds.
     finally:
         server.stop()
 

@@ -8,7 +8,7 @@ from elgraph.graph.browser import browser_url
 from elgraph.graph.local_server import LocalServer
 from elgraph.graph.saved import save_document
 
-AWKWARD_ID = "a \"b\" 'c' `d`; e+f & %20 #g \\u0022 \\ }) DETACH DELETE d // Zoë 😀"
+AWKWARD_ID = "a \"b\" 'c' `d`; e+f \\&arg= %20 #g \\u0022 \\ }) DETACH DELETE d // Zoë 😀"
 
 
 def test_the_address_holds_a_query_for_just_that_document_and_no_password(editable_graph, tiny_document):
@@ -39,7 +39,7 @@ def test_the_real_browser_draws_the_subgraph_in_our_style_and_asks_nobody_else(
     blocked = set()  # Chromium reports a request even when the page's policy has kept it from being sent.
     page.on("requestfailed", lambda request: blocked.add(request.url) if request.failure == "csp" else None)
     page.on("websocket", lambda socket: page.requested.append(socket.url))
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
 
     page.goto(browser_url(graph, AWKWARD_ID))
     page.fill("[data-testid=username]", status.username)
@@ -48,9 +48,9 @@ def test_the_real_browser_draws_the_subgraph_in_our_style_and_asks_nobody_else(
     page.get_by_text("node.Mention").first.wait_for()
     page.click("[data-testid=editor-Run]")
 
-    expect(page.locator("g.node")).to_have_count(1 + 3 + 3, timeout=120_000)
+    expect(page.locator("g.node")).to_have_count(1 + 3 + 3, timeout=60_000)
     # To the 3 mentions, 3 candidates and 2 winners, Browser adds the 2 relations and Wikipedia's 2 links.
-    expect(page.locator("g.relationship")).to_have_count(12, timeout=120_000)
+    expect(page.locator("g.relationship")).to_have_count(12, timeout=60_000)
     captions = {"".join(text.split()) for text in page.locator("g.node").all_text_contents()}
     assert {"Mercury", "Zorbl", "Venus", "Mercury(planet)"} <= captions
     assert page.locator("g.relationship [fill='#1E8E3E']").count() >= 2

@@ -17,11 +17,7 @@ _DEFAULT_PORTS = {"http": "7474", "https": "7473"}
 
 def document_query(graph: Graph, document_id: str | int) -> str:
     """Cypher for a document's subgraph. Browser itself adds the relationships between the candidates."""
-    # A URL cannot carry parameters. A JSON string is also a Cypher string, with the same meaning.
-    id_, owner, build = (
-        json.dumps(str(value), ensure_ascii=False)
-        for value in (document_id, graph.home.owner, graph.build.id)
-    )
+    id_, owner, build = map(_literal, (str(document_id), graph.home.owner, graph.build.id))
     return (
         f"MATCH (d:ElgraphDocument {{id: {id_}, owner: {owner}, build: {build}}})\n"
         "OPTIONAL MATCH (d)-[:HAS_MENTION]->(m)\n"
@@ -48,3 +44,10 @@ def browser_url(graph: Graph, document_id: str | int) -> str:
     }
     query = urlencode({name: value for name, value in fields.items() if value}, quote_via=quote, safe=":/")
     return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/browser/?{query}"
+
+
+def _literal(text: str) -> str:
+    """A URL cannot carry parameters. A JSON string is also a Cypher string, with the same meaning."""
+    # Browser decodes its address before it splits it, and splits a query into statements.
+    escapes = {ord(character): f"\\u{ord(character):04x}" for character in "&#;"}
+    return json.dumps(text, ensure_ascii=False).translate(escapes)
