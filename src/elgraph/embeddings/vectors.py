@@ -30,6 +30,7 @@ def profile_type(dimensions: int) -> np.dtype[Any]:
             ("topic", "f2", dimensions),  # the mean vector of its title, description and link contexts
             ("lower_share", "f2"),  # how often its anchors are in lower case
             ("has_page", "?"),
+            ("has_redirect", "?"),
             ("title_kind", "u1"),
         ]
     )
@@ -115,9 +116,13 @@ class EntityVectors:
     profiles: Profiles
     ids: NDArray[np.float16]  # skip-gram
     structures: NDArray[np.float16]  # CombinE
+    canonical: NDArray[np.int32]  # see synonyms.py
 
     @classmethod
     def load(cls, folder: Path) -> "EntityVectors":
         return cls(
-            *(mapped(folder / f"{name}.npy") for name in ("profiles", "id_vectors", "structure_vectors"))
+            *(
+                mapped(folder / f"{name}.npy")
+                for name in ("profiles", "id_vectors", "structure_vectors", "canonical")
+            )
         )

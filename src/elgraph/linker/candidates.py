@@ -24,16 +24,18 @@ from elgraph.linker.name_table import (
     via_bits,
 )
 from elgraph.linker.passages import Batch
-from elgraph.linker.variants import part_keys, spelling
+from elgraph.linker.variants import number_key, part_keys, spelling
 from elgraph.wiki.names import SOURCES
 
 EXACT, CLEANED, LONG_FORM, PART, FUZZY = range(5)
 _KIND_WEIGHTS = np.array([1, 0.3, 1, 0.1, 0.1], np.float32)
+# A name that fits an entity with more in-links than this needs no guessing.
+_SETTLED = 15
 _FUZZY_LENGTHS = range(5, 25)
 _WHOLE_NAME = via_bits("title,redirect")
 _FULL_NAME = via_bits("title,redirect,base,alias,disambiguation")
-_CUT_NAME = via_bits("head,tail,acronym")
-_SOURCE_BITS = np.array([VIA_BITS[source] for source in SOURCES if source != "anchor"])
+_CUT_NAME = via_bits("head,tail,acronym,folded")
+_SOURCE_BITS = np.array([VIA_BITS[source] for source in (*SOURCES, "folded") if source != "anchor"])
 
 Query = tuple[int, str, int]  # mention, key, kind
 
@@ -69,6 +71,9 @@ class CandidateFinder:
         queries: list[Query] = []
         for mention, (name, (long_form, _)) in enumerate(zip(names, longer, strict=True)):
             key, cleaned, *_ = spelling(name, self.language)
+            if self.noise_removal and (number := number_key(name)) and len(self.names.get([number])[number]):
+                queries.append((mention, number, EXACT))
+                continue
             queries.append((mention, key, EXACT))
             if self.noise_removal:
                 queries += [(mention, other, CLEANED) for other in cleaned]
@@ -77,16 +82,15 @@ class CandidateFinder:
                     queries += [(mention, other, LONG_FORM) for other in (key, *cleaned)]
         rows, mentions, kinds, groups = self._ask(batch, queries)
         if self.guesses:
-            settled = (rows[:, VIA] & ~_CUT_NAME > 0) & (rows[:, INLINKS] > 1)
+            settled = (rows[:, VIA] & ~_CUT_NAME > 0) & (rows[:, INLINKS] > _SETTLED)
             unsettled = np.flatnonzero(np.bincount(mentions[settled], minlength=len(names)) == 0).tolist()
             more = self._ask(batch, self._guess(unsettled, names))
             groups = np.concatenate([groups, more[3] + len(queries)])
             rows, mentions, kinds = (
                 np.concatenate(pair) for pair in zip((rows, mentions, kinds), more, strict=False)
             )
-        shapes = np.array(
-            [_shape(name, way) for name, (_, way) in zip(names, longer, strict=True)], np.float32
-        )
+        openings = [opens for passage in batch.passages for opens in passage.opens_sentence]
+        shapes = np.array(list(map(_shape, names, openings, (way for _, way in longer))), np.float32)
         return _merge(rows, mentions, kinds, groups, shapes)
 
     def _guess(self, mentions: list[int], names: list[str]) -> list[Query]:
@@ -116,11 +120,12 @@ class CandidateFinder:
         return np.concatenate([np.empty((0, 7), np.int32), *found]), mentions[groups], kinds[groups], groups
 
 
-def _shape(name: str, way: int) -> tuple[float, ...]:
+def _shape(name: str, opens_sentence: bool, way: int) -> tuple[float, ...]:
     words = name.count(" ") + 1
     return (
         name.islower(),
         name.isupper() and len(name) <= 5,
+        opens_sentence and name[1:] == name[1:].lower(),
         words == 1,
         words > 2,
         min(len(name), 12) / 12,
@@ -140,7 +145,8 @@ def _merge(
     is_full = via & _FULL_NAME > 0
     extra = 0.5 * (via & _WHOLE_NAME > 0) + np.where(is_full, 0.1, 0.02) * popularity**2
     is_lower, is_acronym = shapes[mentions, 0] > 0, shapes[mentions, 1] > 0
-    same_case = np.where(is_lower, lower, np.where(is_acronym, upper, counts - lower - upper))
+    same_case = np.where(is_lower, lower, np.where(is_acronym, upper, np.maximum(counts - lower - upper, 0)))
+    same_case += 0.7 * lower * (shapes[mentions, 2] > 0) * ~is_lower
     same_case = np.where(kinds == LONG_FORM, counts, same_case)
     weights, cased_weights = counts + extra, same_case + 0.05 * counts + extra
     shares = weights / np.bincount(groups, weights)[groups]

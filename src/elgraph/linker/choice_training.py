@@ -13,7 +13,7 @@ from elgraph.linker.gcs_training import fit_weights
 from elgraph.linker.lessons import Lesson
 from elgraph.linker.models import save_weights
 from elgraph.linker.ranker import Equation16, Evidence, Ranker
-from elgraph.linker.ranker_training import RankingSet, fit_alpha, fit_ranker, new_ranker
+from elgraph.linker.ranker_training import RankingSet, fit_alpha, train_ranker, tune_ranker
 from elgraph.linker.sa_esf import SaEsf
 from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps, joint_evidence
@@ -21,11 +21,13 @@ from elgraph.linker.training_run import TrainingRun
 
 _HOLD_BACK_EVERY = 8
 _MOST_HELD_BACK = 24
+# On wiki pages the ranker leaves little for relatedness to add. Other texts need it more.
+_LEAST_PAIR_WEIGHT = 1.5
 
 
 def local_set(lessons: Sequence[Lesson]) -> RankingSet:
     return RankingSet.join(
-        RankingSet.of(each.evidence, each.is_right(each.candidates), each.truths) for each in lessons
+        RankingSet.of(each.evidence, each.is_right(each.candidates), each) for each in lessons
     )
 
 
@@ -47,7 +49,7 @@ def fit_choice(
             graphs = steps.relate(lesson.batch, shortlist)
             evidence = joint_evidence(shortlist, scorer.score(lesson.batch, shortlist.candidates)[0], graphs)
             right = lesson.is_right(shortlist.candidates)
-            data = RankingSet.of(evidence, right, lesson.truths)
+            data = RankingSet.of(evidence, right, lesson)
             if number % _HOLD_BACK_EVERY == 0 and len(held_back) < _MOST_HELD_BACK:
                 held_back.append((data, evidence, graphs, right))
             if number % _HOLD_BACK_EVERY or number >= _HOLD_BACK_EVERY * _MOST_HELD_BACK or len(lessons) < 4:
@@ -55,13 +57,13 @@ def fit_choice(
             advance(1)
     data = RankingSet.join(fitted)
     with run.progress.task("Training the ranker", 1) as advance:
-        ranker = (
-            fit_alpha(data)
-            if run.settings.equation_16
-            else fit_ranker(
-                start or new_ranker(data), data, epochs=run.settings.ranker_epochs, advance=advance
-            )
-        )
+        ranker: Ranker | Equation16
+        if run.settings.equation_16:
+            ranker = fit_alpha(data)
+        elif start is None:
+            ranker = train_ranker(data, epochs=run.settings.ranker_epochs, advance=advance)
+        else:
+            ranker = tune_ranker(start, data, epochs=run.settings.ranker_epochs, advance=advance)
     save_weights(run.folder, "ranker", ranker)
     with run.progress.task("Fitting the GCS weights"):
         posed = [
@@ -69,7 +71,9 @@ def fit_choice(
             for _, evidence, graphs, right in held_back
             for each in gcs_problems(graphs, ranker.rank(evidence)[0], right)
         ]
-        weights = fit_weights([problem for problem, _ in posed], [gold for _, gold in posed])
+        weights = fit_weights(
+            [problem for problem, _ in posed], [gold for _, gold in posed], least_pair=_LEAST_PAIR_WEIGHT
+        )
     run.record({}, gcs=asdict(weights))
     return ranker, RankingSet.join(data for data, *_ in held_back)
 

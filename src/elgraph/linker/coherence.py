@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from elgraph.arrays import Floats, Ints, group_positions
+from elgraph.arrays import Floats, Ints, group_positions, group_starts
 from elgraph.linker.candidates import Candidates
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs_search import Problem
@@ -14,8 +14,9 @@ from elgraph.linker.passages import Batch, Passage
 from elgraph.linker.relatedness import milne_witten
 from elgraph.linker.variants import spelling
 
-FEATURES = 15
+FEATURES = 18
 _NEARBY_WORDS = 25
+_HOPE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def neighbourhoods(
         if start == stop:
             continue
         entities, nodes = np.unique(shortlist.entities[start:stop], return_inverse=True)
-        without = passage.own_share.pages if passage.own_share else ()
+        without = [passage.own_share.page] if passage.own_share else ()
         relatedness, links = milne_witten(
             [records[entity] for entity in entities.tolist()], article_count, without
         )
@@ -105,7 +106,13 @@ def _votes(graph: Neighbourhood, beliefs: Floats) -> Floats:
         for weights in (anywhere, nearby)
     ]
     strongest = (support * others[mentions]).max(axis=2).T
+    # And what each other name could mean at best: towns and their teams both hang together, but not equally.
+    hopes = (ties[:, nodes[:, None], nodes] * beliefs**_HOPE).transpose(2, 0, 1)
+    starts = group_starts(mentions)
+    weights = anywhere[:, mentions[starts]]
+    weights = (weights / (weights.sum(axis=1, keepdims=True) + 0.5))[mentions]
+    hoped = np.einsum("mkp,pm->pk", np.maximum.reduceat(hopes, starts) ** 2, weights)
     repeats = graph.same_name / graph.same_name.sum(axis=1, keepdims=True)
     pooled = (support[3] * repeats[mentions]).sum(axis=1)
     sizes = [np.log1p(weights @ mass)[mentions] for weights in (anywhere, nearby)]
-    return np.column_stack([*means, strongest, pooled, *sizes])
+    return np.column_stack([*means, strongest, np.sqrt(hoped), pooled, *sizes])

@@ -4,9 +4,11 @@ import numpy as np
 
 from elgraph.arrays import Floats, Ints, distinct, group_positions, group_reduce
 from elgraph.embeddings.vectors import NUMBERED, PLACED, QUALIFIED, WordVectors
+from elgraph.embeddings.vocabulary import TOTAL
 from elgraph.linker.candidates import Candidates
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.passages import WIDE_CONTEXT, Batch
+from elgraph.linker.variants import spelling
 
 _CLOSE, _NEAR = 3, 15
 _IN_WIDE, _IN_NEAR, _IN_MENTION = 1, 2, 3
@@ -51,11 +53,35 @@ def context_features(
     fits = np.column_stack([similarities, *overlaps])
     traits = [
         profiles["has_page"],
+        profiles["has_redirect"],
         profiles["id_row"] > 0,
         profiles["lower_share"],
         *(profiles["title_kind"] == kind for kind in (QUALIFIED, PLACED, NUMBERED)),
     ]
     return np.hstack([fits, np.column_stack(traits)[rows]], dtype=np.float32)
+
+
+def mention_features(batch: Batch, words: WordVectors) -> Floats:
+    """How much text there is, and whether the mention and its long form begin like a person's name."""
+    vocabulary = words.vocabulary
+    owners, ids = batch.own_words()
+    lengths = np.maximum(batch.ends - batch.firsts, 1)
+    traits = (
+        vocabulary.lower_share[ids],
+        vocabulary.leading_share[ids],
+        np.log1p(vocabulary.counts[ids, TOTAL]),
+    )
+    long_forms = [form for passage in batch.passages for form, _ in passage.long_forms]
+    openings = vocabulary.key_ids(
+        [spelling(form, vocabulary.language).words[0] if form else "" for form in long_forms]
+    )
+    columns = [
+        *(np.bincount(owners, trait, len(batch)) / lengths for trait in traits),
+        vocabulary.lower_share[openings],
+        vocabulary.leading_share[openings],
+        np.log1p(np.minimum(batch.ceilings - batch.floors, 200)),
+    ]
+    return np.stack(columns, axis=1, dtype=np.float32)
 
 
 def _similarities(vectors: Floats, rows: Ints, contexts: Floats, mentions: Ints) -> Floats:

@@ -1,7 +1,6 @@
 """What is known of each entity: its trained profile or, for the user's own, one made on the spot."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +33,12 @@ class EntityTable:
             profiles[own] = self._own_profiles[np.searchsorted(self._own_ids, ids[own])]
         return profiles
 
+    def canonical(self, ids: NDArray[Any]) -> NDArray[Any]:
+        """The entity that each probably redirects to. One that the user has described stays itself."""
+        return np.where(
+            (ids < 0) | np.isin(ids, self._own_ids), ids, self.vectors.canonical.take(ids, mode="clip")
+        )
+
     def records(self, ids: Iterable[int]) -> dict[int, Entity]:
         """Titles, descriptions and in-links, from the graph."""
         return self._records.get(ids)
@@ -44,7 +49,7 @@ class EntityTable:
         for entity, linked in links.items():
             if entity < 0 and entity in found:
                 inlinks = borrowed_inlinks([found[link] for link in linked if link in found])
-                found[entity] = replace(found[entity], inlinks=inlinks, inlink_count=len(inlinks) // 4)
+                found[entity] = found[entity]._replace(inlinks=inlinks, inlink_count=len(inlinks) // 4)
         if any(entity not in found for entity in ids):
             raise EntitiesChangedError(
                 "The graph lacks some of its entities. Run `elgraph ingest SOURCE` again."

@@ -1,29 +1,41 @@
 """Labelled texts made from held-out pages.
 
-Wikipedia links the first, full form of a name, once. Other writing repeats names, shortens them, shouts them
-and is often brief. So unlinked repeats are labelled too, and excerpts are rewritten in those styles.
+Wikipedia links the first, full form of a name, once, and leaves famous names unlinked. Other writing repeats
+names, shortens them, shouts them and is often brief. So unlinked names whose meaning is plain are labelled
+too, and excerpts are rewritten in those styles.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
+from typing import NamedTuple
+
+import numpy as np
 
 from elgraph.documents import Span
 from elgraph.embeddings.pages import Page
-from elgraph.linker.mentions import EVERYDAY, LEADING
+from elgraph.embeddings.vocabulary import Vocabulary
+from elgraph.linker.mentions import EVERYDAY, LEADING, SENTENCE_START
+from elgraph.linker.name_table import COUNT, ENTITY, LOWER_COUNT
 from elgraph.linker.own_share import OwnShare
 from elgraph.linker.steps import Steps
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_legal_form, without_qualifier
 from elgraph.wiki.words import split_words
 
-Label = tuple[int, int, int]  # start, end, entity
-
-_PAGE_CHARACTERS = 30_000
-_REPEATS_PER_EXCERPT = 3
+_PAGE_CHARACTERS = 20_000
+_REPEATS_PER_EXCERPT = 2
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
+_FAMOUS_LINKS = 20
+
+
+class Label(NamedTuple):
+    start: int
+    end: int
+    entity: int
+    is_link: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,82 +49,85 @@ class Example:
 def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
     random = Random(page.title)
     text = page.text[:_PAGE_CHARACTERS]
+    written = page.targets
+    page = replace(page, targets=steps.entities.canonical(np.array(written, np.int64)).tolist())
     links = [
-        link
-        for link in page.text_links()
-        if link[1] <= len(text) and link[1] - link[0] <= MAX_NAME_CHARACTERS
+        Label(start, end, entity, True)
+        for start, end, entity in page.text_links()
+        if end <= len(text) and end - start <= MAX_NAME_CHARACTERS
     ]
     if not links:
         return
-    own_share = _own_share(page, steps.language)
-    records = steps.entities.records([page.entity, *(entity for _, _, entity in links)])
+    own_share = _own_share(page, written, steps.language)
+    records = steps.entities.records([page.entity, *(link.entity for link in links)])
     titles = {entity: record.title for entity, record in records.items()}
     gone = {entity for entity, record in records.items() if record.inlink_count <= 1 and not record.has_page}
-    labels = sorted(links + _unlinked(page, text, links, titles, steps))
     # The lead is the page's own description, so there it would be matched with itself.
     lead = len(records[page.entity].description)
-    labels = [label for label in labels if label[2] != page.entity or label[0] > lead]
-    linked = set(links)
+    unlinked = _unlinked(page, text, links, titles, steps)
+    labels = sorted(label for label in links + unlinked if label.entity != page.entity or label.start > lead)
     for start, end in _excerpts(text, random):
-        inside = [label for label in labels if start <= label[0] and label[1] <= end]
         kept, seen, position = [], Counter[int](), start
         names_only = random.random() < 0.5
-        for label in inside:
-            seen[label[2]] += 1
-            is_wanted = label in linked or seen[label[2]] <= _REPEATS_PER_EXCERPT
-            if (
-                is_wanted
-                and label[0] >= position
-                and not (names_only and text[label[0] : label[1]].islower())
-            ):
-                kept.append(label)
-                position = label[1]
+        for label in labels:
+            if position <= label.start and label.end <= end:
+                seen[label.entity] += 1
+                is_wanted = label.is_link or seen[label.entity] <= _REPEATS_PER_EXCERPT
+                if is_wanted and not (names_only and text[label.start : label.end].islower()):
+                    kept.append(label)
+                    position = label.end
         if kept:
-            excerpt, spans = _restyled(text, start, end, kept, titles, random)
-            yield Example(
-                excerpt, spans, [None if entity in gone else entity for _, _, entity in kept], own_share
-            )
+            excerpt, spans = _restyled(text, (start, end), kept, titles, steps.words.vocabulary, random)
+            entities = [None if label.entity in gone else label.entity for label in kept]
+            yield Example(excerpt, spans, entities, own_share)
 
 
-def _own_share(page: Page, language: str) -> OwnShare:
+def _own_share(page: Page, written_targets: list[int], language: str) -> OwnShare:
     anchors: dict[tuple[str, int], list[int]] = defaultdict(lambda: [0, 0, 0])
     for anchor, entity in zip(page.anchors, page.targets, strict=True):
         counts = anchors[name_key(anchor, language), entity]
         for column, holds in enumerate((True, anchor == anchor.lower(), anchor.isupper())):
             counts[column] += holds
-    return OwnShare([page.entity], Counter(set(page.targets) - {page.entity}), dict(anchors))
+    return OwnShare(page.entity, frozenset(written_targets) - {page.entity}, dict(anchors))
 
 
 def _unlinked(page: Page, text: str, links: list[Label], titles: dict[int, str], steps: Steps) -> list[Label]:
-    """Detected names that repeat an anchor or the page's title, or are the surname in one."""
+    """Detected names that repeat the title or surname of a linked entity, or have one famous meaning."""
     language, vocabulary = steps.language, steps.words.vocabulary
     meanings: dict[str, set[int]] = defaultdict(set)
+    for entity, title in titles.items():
+        base = _base(title)
+        meanings[name_key(base, language)].add(entity)
+        if _is_personal(base, vocabulary):
+            meanings[name_key(base.split()[-1], language)].add(entity)
     taken = bytearray(len(text))
-    for name, entity in [
-        (without_qualifier(page.title), page.entity),
-        *((text[s:e], to) for s, e, to in links),
-    ]:
-        if not name.islower():
-            meanings[name_key(name, language)].add(entity)
-        parts = name.split()
-        if (
-            2 <= len(parts) <= 3
-            and parts[-1] == without_qualifier(titles[entity]).split()[-1]
-            and name.istitle()
-        ):
-            given, family = vocabulary.key_ids([name_key(parts[0], language), name_key(parts[-1], language)])
-            is_given = vocabulary.leading_share[given] > LEADING and vocabulary.lower_share[given] < EVERYDAY
-            if is_given and vocabulary.lower_share[family] < 0.6:
-                meanings[name_key(parts[-1], language)].add(entity)
-    for start, end, _ in links:
-        taken[start:end] = b"\1" * (end - start)
+    for link in links:
+        taken[link.start : link.end] = b"\1" * (link.end - link.start)
     words = split_words(text, language)
-    found = []
-    for start, end in steps.detector.detect(text, words, vocabulary.word_ids(words)):
-        entities = meanings.get(name_key(text[start:end], language), set())
-        if len(entities) == 1 and taken.find(1, start, end) < 0:
-            found.append((start, end, *entities))
-    return found  # type: ignore[return-value]
+    detected = steps.detector.detect(text, words, vocabulary.word_ids(words))
+    keys = {
+        span: name_key(text[span[0] : span[1]], language) for span in detected if taken.find(1, *span) < 0
+    }
+    for key, rows in steps.finder.names.get(key for key in keys.values() if key not in meanings).items():
+        counts = rows[:, COUNT] - rows[:, LOWER_COUNT]
+        if counts.max(initial=0) >= max(_FAMOUS_LINKS, 0.4 * counts.sum(), 2 * np.sort(counts)[-2:-1].sum()):
+            meanings[key].add(int(rows[counts.argmax(), ENTITY]))
+    return [Label(*span, min(meanings[key]), False) for span, key in keys.items() if len(meanings[key]) == 1]
+
+
+def _base(title: str) -> str:
+    return without_legal_form(without_qualifier(title).partition(", ")[0])
+
+
+def _is_personal(name: str, vocabulary: Vocabulary) -> bool:
+    parts = name.split()
+    if not 2 <= len(parts) <= 3 or not all(part[0].isupper() for part in parts):
+        return False
+    given, family = vocabulary.key_ids(
+        [name_key(part, vocabulary.language) for part in (parts[0], parts[-1])]
+    )
+    is_given = vocabulary.leading_share[given] > LEADING and vocabulary.lower_share[given] < EVERYDAY
+    return bool(is_given and vocabulary.lower_share[family] < SENTENCE_START)
 
 
 def _excerpts(text: str, random: Random) -> Iterator[Span]:
@@ -125,43 +140,52 @@ def _excerpts(text: str, random: Random) -> Iterator[Span]:
 
 
 def _restyled(
-    text: str, start: int, end: int, labels: list[Label], titles: dict[int, str], random: Random
+    text: str,
+    excerpt: Span,
+    labels: list[Label],
+    titles: dict[int, str],
+    vocabulary: Vocabulary,
+    random: Random,
 ) -> tuple[str, list[Span]]:
-    shortening = random.choice((0, 0, 0.3, 0.8))
-    is_post = end - start < 300 and random.random() < 0.25
+    position, end = excerpt
+    shortening = random.choice((0, 0, 0.3, 0.9))
+    is_post = end - position < 300 and random.random() < 0.25
     short: dict[int, str | None] = {}
     parts, spans, length = [], [], 0
-    for first, stop, entity in labels:
-        name = text[first:stop]
-        is_repeat = entity in short
-        if not is_repeat:
-            short[entity] = _shortened(name, titles[entity], random) if random.random() < shortening else None
+    for start, stop, entity, _ in labels:
+        name = text[start:stop]
+        if entity not in short:
+            may_shorten = entity in titles and not name.islower() and random.random() < shortening
+            short[entity] = _shortened(_base(titles[entity]), vocabulary, random) if may_shorten else None
         name = short[entity] or name
         if is_post:
-            name = random.choice((name, name.lower(), name.lower(), name.replace(" ", "")))
+            name = random.choice((name, name, name.lower(), name.replace(" ", "")))
         elif random.random() < 0.04:
             name = name.upper()
         if len(name) > 6 and random.random() < 0.01:
             slip = random.randrange(2, len(name) - 1)
             name = name[:slip] + random.choice(("", name[slip] * 2)) + name[slip + 1 :]
-        parts += [text[start:first], name]
-        length += first - start
+        parts += [text[position:start], name]
+        length += start - position
         spans.append((length, length + len(name)))
-        length, start = length + len(name), stop
-    return "".join([*parts, text[start:end]]), spans
+        length, position = length + len(name), stop
+    return "".join([*parts, text[position:end]]), spans
 
 
-def _shortened(name: str, title: str, random: Random) -> str | None:
-    words = without_legal_form(without_qualifier(title).partition(", ")[0]).split()
-    if name.islower() or not words or not words[0][0].isupper():
+def _shortened(base: str, vocabulary: Vocabulary, random: Random) -> str | None:
+    words = base.split()
+    if not words or not words[0][0].isupper():
         return None
+    if _is_personal(base, vocabulary):
+        return random.choice((words[-1], words[-1], words[0]))
     if len(words) == 1:
-        return words[0]
-    options = []
-    if words[-1][0].isupper():
-        options += [words[-1], words[-1]] if len(words) <= 3 else []
-        options += [" ".join(words[:-1])] if words[-2][0].isupper() else []
-        options += [initials(" ".join(words))] if len(initials(" ".join(words))) >= 3 else []
-    elif words[-1] == "team":
-        options.append(" ".join(word for word in words if word[0].isupper()))
+        return base
+    if words[-1] == "team":
+        return " ".join(word for word in words if word[0].isupper())
+    options = [initials(base)] if len(initials(base)) >= 3 else []
+    for part in (words[:-1], words[-1:]):
+        ids = vocabulary.key_ids([name_key(word, vocabulary.language) for word in part])
+        # Everyday words alone, as "Museum" for "Louvre Museum", name nothing.
+        if part[-1][0].isupper() and words[-1][0].isupper() and vocabulary.lower_share[ids].min() < EVERYDAY:
+            options.append(" ".join(part))
     return random.choice(options) if options else None

@@ -27,13 +27,15 @@ def features(local: np.ndarray, relatedness: np.ndarray, *, groups: bool) -> np.
     return np.concatenate([np.broadcast_to(plain, (len(SIGMAS), *plain.shape)), strengths], axis=2)
 
 
-def fit_logistic(examples: np.ndarray, penalty: float) -> tuple[int, np.ndarray]:
+def fit_logistic(
+    examples: np.ndarray, penalty: float, least_pair: float | None = None
+) -> tuple[int, np.ndarray]:
     """The index of the best sigma and its coefficients, which give each example a high score.
 
     `examples` is [sigmas, count, terms] with CP first. A negative example is given negated.
     """
     prior = np.eye(examples.shape[2])[0]
-    bounds = [(MIN_LOCAL_WEIGHT, None)] + [(None, None)] * (len(prior) - 1)
+    bounds = [(MIN_LOCAL_WEIGHT, None), (least_pair, None)] + [(None, None)] * (len(prior) - 2)
 
     def loss(coefficients: np.ndarray, rows: np.ndarray) -> tuple[float, np.ndarray]:
         scores, drift = rows @ coefficients, coefficients - prior
@@ -72,22 +74,28 @@ def _right_minus_wrong(problem: Problem, gold: np.ndarray, *, groups: bool) -> n
 
 
 def fit_weights(
-    problems: Sequence[Problem], gold: Sequence[np.ndarray], *, groups: bool = True
+    problems: Sequence[Problem],
+    gold: Sequence[np.ndarray],
+    *,
+    groups: bool = True,
+    least_pair: float | None = None,
 ) -> GcsWeights:
     """Weights that link a held-back third of the problems at least as well as the local score alone.
 
-    `gold` holds each mention's right column, or -1 if unknown. Without `groups`, θ stays 0.
+    `gold` holds each mention's right column, or -1 if unknown. Without `groups`, θ stays 0. With
+    `least_pair`, SR has at least that weight, also in the plain choice that the fit must beat.
     """
+    plain = GcsWeights(pair=least_pair or 0)
     fitted = list(zip(problems, gold, strict=True))
     held_back = fitted[::HOLD_BACK_EVERY]
     del fitted[::HOLD_BACK_EVERY]
     blocks = [rows for pair in fitted if (rows := _right_minus_wrong(*pair, groups=groups)) is not None]
     if not blocks:
-        return GcsWeights()
+        return plain
     examples = np.concatenate(blocks, axis=1)
 
     def right_answers(weights: GcsWeights) -> int:
         return sum(int((choose(problem, weights) == columns).sum()) for problem, columns in held_back)
 
-    trials = [_as_weights(*fit_logistic(examples, penalty)) for penalty in PENALTIES]
-    return max([*trials, GcsWeights()], key=right_answers)
+    trials = [_as_weights(*fit_logistic(examples, penalty, least_pair)) for penalty in PENALTIES]
+    return max([*trials, plain], key=right_answers)

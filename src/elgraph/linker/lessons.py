@@ -8,7 +8,7 @@ import numpy as np
 from elgraph.arrays import Flags, Ints
 from elgraph.linker.candidates import Candidates
 from elgraph.linker.examples import Example
-from elgraph.linker.passages import Batch, Passage, in_batches
+from elgraph.linker.passages import Batch, Passage, batch_passages
 from elgraph.linker.ranker import Evidence
 from elgraph.linker.steps import Steps
 
@@ -22,6 +22,7 @@ class Lesson:
     candidates: Candidates
     evidence: Evidence
     truths: Ints  # each mention's entity
+    inlinks: Ints  # and how many pages link to it
 
     def is_right(self, candidates: Candidates) -> Flags:
         return candidates.entities == self.truths[candidates.mentions]
@@ -39,6 +40,8 @@ def make_lessons(examples: Iterable[Example], steps: Steps) -> Iterator[Lesson]:
                 truths.extend(labels[slot] for slot in passage.slots)
                 yield passage
 
-    for batch in in_batches(passages()):
-        yield Lesson(batch, *steps.find_candidates(batch), np.array(truths))
+    for batch in batch_passages(passages()):
+        entities = np.array(truths)
+        inlinks = steps.entities.profiles(entities)["inlinks"]
+        yield Lesson(batch, *steps.find_candidates(batch), entities, inlinks)
         truths.clear()

@@ -89,7 +89,7 @@ def build_lexicon(work: Path, counted: Iterable[list[Ints]]) -> Lexicon:
     statistics = [
         (capitalised_linked + prior) / (capitalised + 1),
         (other_linked + prior / (1 + capitalised)) / (other + 1),
-        (inside + 0.7) / (capitalised + 1),
+        (inside + 2) / (capitalised + 3),
         lower / (seen + 1),
     ]
     return Lexicon(hashes, np.stack(statistics, axis=1, dtype=np.float16))

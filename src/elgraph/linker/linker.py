@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from elgraph.documents import Document, LinkedDocument, Span
+from elgraph.documents import Document, LinkedDocument, Span, in_batches
 from elgraph.errors import ElgraphError, InputError
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
@@ -18,8 +18,6 @@ from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.steps import Steps
 
 _EXPLAINED_CANDIDATES = 5
-_CHARACTERS_AT_ONCE = 100_000
-_DOCUMENTS_AT_ONCE = 256
 
 
 class Linker:
@@ -94,8 +92,11 @@ class Linker:
         if top < 0:
             raise InputError(f"The number of candidates to list cannot be {top}.")
         top = top or (_EXPLAINED_CANDIDATES if explain else 0)
+        numbered = (
+            each if isinstance(each, Document) else Document(at, each) for at, each in enumerate(documents)
+        )
         return (
-            linked for group in _groups(documents) for linked in self._link(group, threshold, top, explain)
+            linked for group in in_batches(numbered) for linked in self._link(group, threshold, top, explain)
         )
 
     @property
@@ -160,16 +161,3 @@ class Linker:
                 models, graph = Models.of(build), open_graph(self.home, build, self._server)
                 self._graph.close()
                 self._build, self._models, self._graph, self._pipeline = build, models, graph, None
-
-
-def _groups(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
-    group: list[Document] = []
-    size = 0
-    for place, given in enumerate(documents):
-        group.append(given if isinstance(given, Document) else Document(place, given))
-        size += len(group[-1].text)
-        if size >= _CHARACTERS_AT_ONCE or len(group) >= _DOCUMENTS_AT_ONCE:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

@@ -18,7 +18,7 @@ from elgraph.linker.lexicon import (
     Lexicon,
     phrases,
 )
-from elgraph.wiki.words import CASELESS, COMMA, DOT, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, Words
+from elgraph.wiki.words import CASELESS, COMMA, DOT, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, UPPER, Words
 
 _PARTICLES = frozenset(
     {"al", "bin", "da", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "van", "von"}
@@ -29,6 +29,7 @@ EVERYDAY = 0.2  # a word that is in lower case more often than this needs eviden
 SENTENCE_START = 0.6  # and above this, a capital at the start of a sentence is none
 LINKED = 0.1
 OFTEN_LINKED = 0.3
+IN_NAMES = 0.42
 CONCEPT = 0.04
 CASELESS_NAME = 0.2
 LEADING = 0.55
@@ -82,7 +83,9 @@ class MentionDetector:
         plain = np.bincount(line, (words.shapes == LOWER) & is_long)
         raised = np.bincount(line, capitalised & (lower_share > SENTENCE_START))
         headline = (plain == 0) & (raised >= 2)
-        trusted = capitalised & ~words.opens_sentence & ~headline[line]
+        upper = words.shapes == UPPER
+        in_pair = upper & np.roll(upper, 1) & (words.gaps <= SPACE)
+        trusted = capitalised & ~words.opens_sentence & ~headline[line] & ~in_pair & ~np.roll(in_pair, -1)
         trusted_elsewhere = np.bincount(words.key_index, trusted)[words.key_index] > 0
         plausible = (lower_share < SENTENCE_START) | (trusted_elsewhere & (lower_share < 0.9))
         return trusted, trusted | (capitalised & plausible)
@@ -122,7 +125,8 @@ class MentionDetector:
         has_break = count(part.gaps == LINE) > (part.gaps[first] == LINE)
         plain_name = namelike[start + first] & namelike[start + end - 1] & ~has_break
         plain_name &= (count(part.shapes == LOWER) == 0) & (count(telling) > 0)
-        name = capitalised[first] & capitalised[end - 1] & (plain_name | (linked >= LINKED))
+        needed = np.where(namelike[start + first], LINKED, np.where(opening == UPPER, 0.5, OFTEN_LINKED))
+        name = capitalised[first] & capitalised[end - 1] & (plain_name | (linked > needed))
         name &= (statistics[:, LOWER_SHARE] < EVERYDAY) | ((linked >= 0.5) & (count(trusted[stretch]) > 0))
         numbered = (opening == NUMBER) & capitalised[end - 1] | capitalised[first] & (closing == NUMBER)
         name |= (
@@ -152,15 +156,16 @@ class MentionDetector:
         at = np.flatnonzero(chosen)
         statistics, word = word_statistics[at], ids[at]
         is_letter = (words.ends - words.starts)[at] == 1
-        in_names = statistics[:, INSIDE_LINK] >= OFTEN_LINKED
-        proper = self.vocabulary.lower_share[word] < EVERYDAY
-        is_name = np.where(proper, in_names, statistics[:, LINKED_CAPITALISED] >= OFTEN_LINKED) & ~is_letter
-        is_name |= (self.vocabulary.lower_share[word] < SENTENCE_START) & (
-            statistics[:, LINKED_CAPITALISED] >= LINKED
+        linked, lower_share = statistics[:, LINKED_CAPITALISED], self.vocabulary.lower_share[word]
+        in_names = (statistics[:, INSIDE_LINK] >= IN_NAMES) | (linked >= LINKED / 2)
+        proper = lower_share < EVERYDAY
+        is_name = np.where(
+            proper, in_names, linked >= np.where(lower_share < SENTENCE_START, 0.15, OFTEN_LINKED)
         )
         is_name &= ~is_letter
         leading = self.vocabulary.leading_share[word]
         stands_alone = is_name & (leading < 0.4) & (self.vocabulary.counts[word, TOTAL] >= 50)
+        stands_alone &= linked >= LINKED / 2
         leads = ((leading > LEADING) & in_names) | is_letter
         columns = (at, at + 1, is_name, stands_alone, leads, proper & ~in_names & ~is_letter)
         return list(map(_Piece, *(column.tolist() for column in columns)))

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from elgraph.arrays import Ints, group_starts
 from elgraph.graph.queries import Graph
 from elgraph.linker.cache import BatchCache
 from elgraph.linker.entities import EntityTable
@@ -15,7 +17,7 @@ MAX_CANDIDATES = 30
 
 Rows = NDArray[np.int32]
 ENTITY, COUNT, LOWER_COUNT, UPPER_COUNT, VIA, INLINKS, HAS_PAGE = range(7)
-VIA_BITS = {source: 1 << index for index, source in enumerate((*SOURCES, "own"))}
+VIA_BITS = {source: 1 << index for index, source in enumerate((*SOURCES, "own", "folded"))}
 _LEAST_OWN_COUNT = 10
 
 
@@ -44,16 +46,36 @@ class NameTable:
         for column, field in enumerate(("entities", "counts", "lower", "upper")):
             rows[:, column] = [value for name in names for value in getattr(name, field)]
         rows[:, VIA] = [via_bits(via) for name in names for via in name.via]
+        owners = np.repeat(np.arange(len(keys)), sizes)
+        if self._allowed is None:
+            rows, owners = _folded(rows, owners, self._entities.canonical(rows[:, ENTITY]))
         profiles = self._entities.profiles(rows[:, ENTITY])
         rows[:, INLINKS], rows[:, HAS_PAGE] = profiles["inlinks"], profiles["has_page"]
         has_own = (rows[:, VIA] & VIA_BITS["own"]).any()
-        stops = np.cumsum(sizes).tolist()
-        groups = [rows[stop - size : stop].copy() for size, stop in zip(sizes, stops, strict=True)]
+        bounds = np.searchsorted(owners, np.arange(len(keys) + 1)).tolist()
+        groups = [rows[start:stop].copy() for start, stop in pairwise(bounds)]
         if has_own:
             groups = [_level_with_rivals(group) for group in groups]
         if self._allowed is not None:
             groups = [group[group[:, VIA] & self._allowed > 0] for group in groups]
         return groups
+
+
+def _folded(rows: Rows, owners: Ints, canonical: Ints) -> tuple[Rows, Ints]:
+    """Give the anchor counts of probable redirects to their targets. Both stay candidates."""
+    is_folded = canonical != rows[:, ENTITY]
+    moving = is_folded & (rows[:, COUNT] > 0)
+    moved = rows[moving]
+    moved[:, ENTITY], moved[:, VIA] = canonical[moving], VIA_BITS["anchor"]
+    rows[is_folded, COUNT : UPPER_COUNT + 1] = 0
+    rows[is_folded, VIA] = VIA_BITS["folded"]
+    rows, owners = np.concatenate([rows, moved]), np.concatenate([owners, owners[moving]])
+    pairs = owners << 32 | rows[:, ENTITY].view(np.uint32)
+    order = np.argsort(pairs)
+    rows, starts = rows[order], group_starts(pairs[order])
+    merged = np.add.reduceat(rows, starts, dtype=np.int32)
+    merged[:, ENTITY], merged[:, VIA] = rows[starts, ENTITY], np.bitwise_or.reduceat(rows[:, VIA], starts)
+    return merged, owners[order[starts]]
 
 
 def _level_with_rivals(rows: Rows) -> Rows:

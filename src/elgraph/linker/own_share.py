@@ -4,7 +4,6 @@ A link that is counted in the prior and the in-links makes both look too good wh
 the page's share taken away, an entity that only this page knows is gone, which gives true NIL examples.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +13,16 @@ from elgraph.linker.name_table import COUNT, ENTITY, HAS_PAGE, INLINKS, UPPER_CO
 
 @dataclass(frozen=True)
 class OwnShare:
-    pages: list[int]
-    targets: Counter[int]  # how many of the pages link to each entity
+    page: int
+    targets: frozenset[int]
     anchors: dict[tuple[str, int], list[int]]  # uses of a key for an entity: all, in lower case, in capitals
 
     def subtract(self, key: str, rows: Rows) -> Rows:
-        touched = [
-            (at, entity) for at, entity in enumerate(rows[:, ENTITY].tolist()) if entity in self.targets
-        ]
-        if not touched:
-            return rows
-        rows = rows.copy()
-        for at, entity in touched:
-            rows[at, INLINKS] -= self.targets[entity]
-            rows[at, COUNT : UPPER_COUNT + 1] -= self.anchors.get((key, entity), 0)
-        np.maximum(rows, 0, out=rows, where=np.arange(rows.shape[1]) != ENTITY)
+        rows, counts = rows.copy(), slice(COUNT, UPPER_COUNT + 1)
+        for at, entity in enumerate(rows[:, ENTITY].tolist()):
+            if entity in self.targets:
+                rows[at, INLINKS] -= 1
+            if (key, entity) in self.anchors:
+                rows[at, counts] = np.maximum(rows[at, counts] - self.anchors[key, entity], 0)
         named = (rows[:, COUNT] > 0) | (rows[:, VIA] != VIA_BITS["anchor"])
-        return rows[named & ((rows[:, INLINKS] > 0) | (rows[:, HAS_PAGE] > 0))]
+        return rows[named & (rows[:, INLINKS] + rows[:, HAS_PAGE] > 0)]

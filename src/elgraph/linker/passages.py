@@ -27,6 +27,7 @@ class Passage:
     spans: list[Span]
     names: list[str]
     long_forms: list[tuple[str | None, int]]
+    opens_sentence: list[bool]  # where a capital says nothing
     slots: list[int]  # each mention's place in the result, or -1 if it is there only as context
     word_ids: Ints
     word_spans: Ints  # [words, 2] offsets in the document
@@ -54,7 +55,9 @@ def cut_passages(
     longer = long_forms(names, spans, language)
 
     kept = words.shapes != NUMBER
-    word_ranges = np.concatenate([[0], np.cumsum(kept)])[words.covering(np.array(spans))]
+    covered = words.covering(np.array(spans))
+    opens_sentence = np.append(words.opens_sentence, True)[covered[:, 0]]
+    word_ranges = np.concatenate([[0], np.cumsum(kept)])[covered]
     ids, word_spans = ids[kept], np.stack([words.starts[kept], words.ends[kept]], axis=1)
     passages = []
     for start, stop in pairwise(_cuts(text, spans)):
@@ -67,6 +70,7 @@ def cut_passages(
                     spans[mentions],
                     names[mentions],
                     longer[mentions],
+                    opens_sentence[mentions].tolist(),
                     slots[mentions],
                     ids[around],
                     word_spans[around],
@@ -148,7 +152,7 @@ class Batch:
         )
 
 
-def in_batches(passages: Iterable[Passage]) -> Iterator[Batch]:
+def batch_passages(passages: Iterable[Passage]) -> Iterator[Batch]:
     waiting: list[Passage] = []
     size = 0
     for passage in passages:

@@ -6,7 +6,7 @@ from elgraph.documents import Document, Link, LinkedDocument, Relation
 from elgraph.linker.answers import Answers, Outcome, Request
 from elgraph.linker.choice import choose_jointly
 from elgraph.linker.models import Models
-from elgraph.linker.passages import Batch, Passage, in_batches
+from elgraph.linker.passages import Batch, Passage, batch_passages
 from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps, joint_evidence
 
@@ -44,7 +44,7 @@ class Pipeline:
     def _answer(
         self, passages: list[Passage], request: Request
     ) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
-        for batch in in_batches(passages):
+        for batch in batch_passages(passages):
             yield from Answers(self.decide(batch), self.steps.entities, self._base_url, request).by_passage()
 
 

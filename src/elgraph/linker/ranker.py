@@ -10,13 +10,13 @@ from elgraph.arrays import Floats, Ints
 
 NIL, MISSED = range(2)  # the entity is not in the knowledge base; it is, but is not among the candidates
 # The columns that all evidence about pairs begins with. Before the scorer has run, SIMILARITY is 0.
-SO_FAR, PRIOR, SIMILARITY = range(3)
+SO_FAR, PRIOR, SIMILARITY, BY_NAME = range(4)
 _UNITS = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    pairs: Floats  # [pairs, features]; SO_FAR is a log probability, SIMILARITY a logit
+    pairs: Floats  # [pairs, features]; SO_FAR and BY_NAME are log probabilities, SIMILARITY a logit
     owners: Ints  # each pair's mention
     mentions: Floats  # [mentions, features]
 
@@ -26,11 +26,13 @@ class Ranker(nn.Module):
 
     pair_scale: Tensor
     mention_scale: Tensor
+    name_weight: Tensor
 
     def __init__(self, pair_features: int, mention_features: int) -> None:
         super().__init__()
         self.register_buffer("pair_scale", torch.tensor([[0.0], [1.0]]).repeat(1, pair_features))
         self.register_buffer("mention_scale", torch.tensor([[0.0], [1.0]]).repeat(1, mention_features))
+        self.register_buffer("name_weight", torch.zeros(()))
         self.pair = nn.Linear(pair_features, _UNITS)
         self.mention = nn.Linear(mention_features, 2 * _UNITS)
         self.rivals = nn.Linear(_UNITS, _UNITS)
@@ -56,6 +58,7 @@ class Ranker(nn.Module):
         logits = (
             self.score((self.mix(hidden) + summary[owners]).relu()).squeeze(1) + self.trust * pairs[:, SO_FAR]
         )
+        logits = logits + self.name_weight * pairs[:, BY_NAME]
         logits, none = logits.clamp(max=40), self.none(summary.relu()).clamp(-40, 40)
         totals = none.exp().sum(dim=1).index_add(0, owners, logits.exp()).log()
         return logits - totals[owners], none - totals[:, None]

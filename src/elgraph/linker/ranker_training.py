@@ -8,10 +8,12 @@ import torch
 from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Ints, best_of_groups, ranges
-from elgraph.linker.lessons import NOT_IN_GRAPH, UNLABELLED
+from elgraph.linker.lessons import NOT_IN_GRAPH, UNLABELLED, Lesson
 from elgraph.linker.ranker import MISSED, NIL, Equation16, Evidence, Ranker
 
 _BATCH = 256
+NIL_WEIGHT = 1.5
+DECAY = 6e5
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,11 @@ class RankingSet:
     mentions: NDArray[np.float32]
     right: Flags
     is_nil: Flags
+    inlinks: Ints  # of each mention's entity
 
     @classmethod
-    def of(cls, evidence: Evidence, right: Flags, truths: Ints) -> "RankingSet":
+    def of(cls, evidence: Evidence, right: Flags, lesson: Lesson) -> "RankingSet":
+        truths = lesson.truths
         labelled = truths != UNLABELLED
         rows = labelled[evidence.owners]
         sizes = np.bincount(evidence.owners, minlength=len(truths))
@@ -35,6 +39,7 @@ class RankingSet:
             evidence.mentions[labelled],
             right[rows],
             truths[labelled] == NOT_IN_GRAPH,
+            lesson.inlinks[labelled],
         )
 
     @classmethod
@@ -47,7 +52,7 @@ class RankingSet:
         )
 
 
-def new_ranker(data: RankingSet) -> Ranker:
+def _new_ranker(data: RankingSet) -> Ranker:
     torch.manual_seed(0)
     ranker = Ranker(data.pairs.shape[1], data.mentions.shape[1])
     for scale, values in ((ranker.pair_scale, data.pairs), (ranker.mention_scale, data.mentions)):
@@ -57,28 +62,64 @@ def new_ranker(data: RankingSet) -> Ranker:
     return ranker
 
 
-def fit_ranker(
-    ranker: Ranker, data: RankingSet, *, epochs: int, rate: float = 4e-3, advance: Callable[[float], None]
-) -> Ranker:
-    """Trains `ranker` further. `advance` is called with shares that add up to 1."""
+def train_ranker(data: RankingSet, *, epochs: int, advance: Callable[[float], None]) -> Ranker:
+    """A ranker for any text, from examples that are all Wikipedia's.
+
+    Other texts name famous entities more often than links do, and their words say less about which entity is
+    meant. So famous entities count for more, strong noise and decay keep the network from learning the wiki's
+    finer habits, and at the end the name's own evidence is given extra weight.
+    """
+    ranker = _new_ranker(data)
+    weights = np.where(data.is_nil, NIL_WEIGHT, np.minimum(data.inlinks + 1, 300) ** 0.4)
+    _fit(
+        ranker,
+        data,
+        weights,
+        epochs=epochs,
+        noise=0.8,
+        decay=DECAY / max(len(weights) * epochs, 2e5),
+        advance=advance,
+    )
+    ranker.name_weight.fill_(0.25)
+    return ranker
+
+
+def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int, advance: Callable[[float], None]) -> Ranker:
+    """Train further, on examples like the texts to come."""
+    _fit(ranker, data, np.ones(len(data.sizes)), epochs=2 * epochs, noise=0.1, decay=0.1, advance=advance)
+    return ranker
+
+
+def _fit(
+    ranker: Ranker,
+    data: RankingSet,
+    weights: NDArray[np.float64],
+    *,
+    epochs: int,
+    noise: float,
+    decay: float,
+    advance: Callable[[float], None],
+) -> None:
+    """`advance` is called with shares that add up to 1."""
     count = len(data.sizes)
     steps = epochs * -(-count // _BATCH)
     if not steps:
-        return ranker
+        return
     # A handful of examples may nudge the ranker, but not overturn it.
-    rate *= min(1, count / (4 * _BATCH))
-    optimiser = torch.optim.AdamW(ranker.parameters(), rate, weight_decay=0.05, fused=True)
+    rate = 4e-3 * min(1, count / (4 * _BATCH))
+    optimiser = torch.optim.AdamW(ranker.parameters(), rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, steps)
     stops = np.cumsum(data.sizes)
     rng = np.random.default_rng(0)
     for _ in range(epochs):
-        for chosen in np.array_split(rng.permutation(count), steps // epochs):
+        for chosen in np.array_split(rng.choice(count, count, p=weights / weights.sum()), steps // epochs):
             owners, rows = ranges(stops[chosen] - data.sizes[chosen], stops[chosen])
             right = data.right[rows]
             pairs, mentions = (
                 torch.from_numpy(data.pairs[rows]).float(),
                 torch.from_numpy(data.mentions[chosen]),
             )
+            pairs[:, 1:] += noise * torch.randn_like(pairs[:, 1:]) * ranker.pair_scale[1, 1:]
             scores, none = ranker(pairs, torch.from_numpy(owners), mentions)
             unanswered = np.flatnonzero(np.bincount(owners[right], minlength=len(chosen)) == 0)
             reasons = np.where(data.is_nil[chosen[unanswered]], NIL, MISSED)
@@ -88,7 +129,6 @@ def fit_ranker(
             optimiser.step()
             schedule.step()
             advance(1 / steps)
-    return ranker
 
 
 def accuracy(ranker: Ranker | Equation16, data: RankingSet) -> float:

@@ -17,6 +17,11 @@ from torch import Tensor, nn
 from elgraph.linker.settings import TrainingSettings
 
 
+def _tanh(values: Tensor) -> Tensor:
+    """torch.tanh takes several times as long on a CPU."""
+    return torch.sigmoid(values + values).mul(2).sub_(1)
+
+
 class BiLSTM(nn.Module):
     """A Bi-LSTM whose input is `[word_t, constant]`, followed by the projection of equation 10.
 
@@ -35,12 +40,14 @@ class BiLSTM(nn.Module):
 
     def forward(self, words: Tensor, rows: Tensor | None = None, constant: Tensor | None = None) -> Tensor:
         """States [T, P, units] from words [T, M, size], each sequence's row in M, and constants [P, size]."""
+        # Doubling the cell gate's weights turns its tanh into one more sigmoid: tanh(x) = 2σ(2x) - 1.
+        doubling = words.new_tensor([1, 1, 1, 2]).repeat_interleave(self.units)
         forward, backward = self.words(words).chunk(2, dim=-1)
-        inputs = torch.stack([forward, backward.flip(0)], dim=1)  # [T, 2, M, 4 units]
+        inputs = torch.stack([forward, backward.flip(0)], dim=1).mul_(doubling)  # [T, 2, M, 4 units]
         fixed = None
         if self.constant is not None:
-            fixed = self.constant(constant).unflatten(1, (2, -1)).transpose(0, 1).contiguous()
-        recurrent = self.recurrent.to(inputs.dtype)
+            fixed = self.constant(constant).unflatten(1, (2, -1)).transpose(0, 1).contiguous() * doubling
+        recurrent = self.recurrent.to(inputs.dtype) * doubling
         states: list[Tensor] = []
         cell = inputs.new_zeros(())
         for step in inputs.unbind():
@@ -49,16 +56,16 @@ class BiLSTM(nn.Module):
                 gates += fixed
             if states:
                 gates.baddbmm_(states[-1], recurrent)
-            opening, keeping, showing, _ = gates.sigmoid().chunk(4, dim=-1)
-            cell = torch.addcmul(keeping * cell, opening, gates[..., 3 * self.units :].tanh())
-            states.append(showing * cell.tanh())
+            opening, keeping, showing, news = gates.sigmoid_().chunk(4, dim=-1)
+            cell = torch.addcmul(keeping * cell, opening, news.mul(2).sub_(1))
+            states.append(showing * _tanh(cell))
         both = [
             torch.stack([state[0] for state in states]),
             torch.stack([state[1] for state in states[::-1]]),
         ]
         if self.one_way:
             both[1] = torch.zeros_like(both[1])
-        return self.output(torch.cat(both, dim=-1)).tanh()
+        return _tanh(self.output(torch.cat(both, dim=-1)))
 
 
 class Attention(nn.Module):
@@ -76,7 +83,9 @@ class Attention(nn.Module):
         if self.uniform:
             scores = states.new_zeros(present.shape)
         else:
-            scores = self.score((self.states(states) + self.target(target)).tanh()).squeeze(-1)
+            # tanh(x) = 2σ(2x) - 1, and the softmax ignores the constant.
+            hidden = self.states(states).add_(self.target(target)).mul_(2).sigmoid_()
+            scores = 2 * self.score(hidden).squeeze(-1)
         weights = scores.masked_fill(~present, -1e4).softmax(dim=0) * present
         # Scaled by the length, so that even weights leave the states as they are.
         return (states * (weights * present.sum(dim=0)).unsqueeze(-1)).amax(dim=0), weights
@@ -139,4 +148,4 @@ class SaEsf(nn.Module):
         entity = torch.cat([part * (name not in self.omit) for name, part in parts.items()], dim=1)
         states = self.context_lstm(mentions.context, mention_rows, torch.cat([entity, mention_words], dim=1))
         mention, attention = self.context_attention(states, mentions.present[:, mention_rows], entity)
-        return self.similarity(torch.cat([mention, entity], dim=1)).squeeze(1), attention
+        return self.similarity(torch.cat([mention, entity], dim=1).float()).squeeze(1), attention

@@ -1,6 +1,7 @@
 """Feeds the SA-ESF network: the words around each mention, and each candidate's vectors and description."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -75,9 +76,17 @@ class ScorerInputs:
         return torch.from_numpy(vectors).to(device, torch.float32) * (vectors.shape[-1] ** 0.5 / 2)
 
 
+def _fastest_dtype(settings: TrainingSettings) -> torch.dtype:
+    """bfloat16 pays only where matrix products dominate and the processor has instructions for it."""
+    has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.bfloat16 if settings.context_units >= 128 and has_instructions else torch.float32
+
+
 class Scorer:
     def __init__(self, network: SaEsf, inputs: ScorerInputs) -> None:
-        self._network = network
+        self._dtype = _fastest_dtype(inputs.settings)
+        self._network = deepcopy(network).to(self._dtype)
+        self._network.similarity = network.similarity  # cheap, and rounding costs most here
         self._inputs = inputs
         settings = inputs.settings
         state_bytes = 4 * settings.description_words * settings.description_units
@@ -98,17 +107,18 @@ class Scorer:
             states, lengths = zip(*(descriptions[entity] for entity in ids.tolist()), strict=True)
             present = np.arange(settings.description_words)[:, None] < np.array(lengths)
             entities = Entities(
-                *self._inputs.entity_vectors(ids),
-                torch.from_numpy(np.stack(states, axis=1)),
+                *(vectors.to(self._dtype) for vectors in self._inputs.entity_vectors(ids)),
+                torch.from_numpy(np.stack(states, axis=1)).view(self._dtype),
                 torch.from_numpy(present),
             )
+            contexts = self._inputs.mentions(mention_words[mentions])
             scores, weights = self._network(
-                self._inputs.mentions(mention_words[mentions]),
+                replace(contexts, context=contexts.context.to(self._dtype)),
                 entities,
                 torch.from_numpy(mention_rows),
                 torch.from_numpy(entity_rows),
             )
-            logits[rows], attention[rows] = scores.numpy(), weights.numpy().T
+            logits[rows], attention[rows] = scores.float().numpy(), weights.float().numpy().T
         return logits, attention
 
     def _read_descriptions(self, ids: list[int]) -> list[tuple[Floats, int]]:
@@ -116,5 +126,7 @@ class Scorer:
         states: list[Floats] = []
         for start in range(0, len(ids), 512):
             vectors, _ = self._inputs.embed(words[start : start + 512])
-            states += map(np.copy, self._network.read_descriptions(vectors).numpy().swapaxes(0, 1))
+            # Kept as bytes, since numpy has no bfloat16.
+            read = self._network.read_descriptions(vectors.to(self._dtype)).view(torch.uint8)
+            states += map(np.copy, read.numpy().swapaxes(0, 1))
         return list(zip(states, (words != PADDING).sum(axis=1).tolist(), strict=True))

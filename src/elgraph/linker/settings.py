@@ -40,7 +40,7 @@ class TrainingSettings:
     # Ranking and choosing.
     shortlist: int = 5
     ranker_mentions: int = 150_000
-    ranker_epochs: int = 4
+    ranker_epochs: int = 3
     equation_16: bool = False
 
     @classmethod

@@ -11,7 +11,7 @@ from elgraph.graph.own_entities import list_own
 from elgraph.graph.queries import Graph
 from elgraph.linker.candidates import CandidateFinder, Candidates
 from elgraph.linker.coherence import Neighbourhood, coherence_features, neighbourhoods
-from elgraph.linker.context import context_features, with_lags
+from elgraph.linker.context import context_features, mention_features, with_lags
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.mentions import MentionDetector
 from elgraph.linker.models import Embeddings
@@ -80,15 +80,12 @@ class Steps:
 
     def find_candidates(self, batch: Batch) -> tuple[Candidates, Evidence]:
         """All candidates, with what their names and the words around them say."""
-        candidates, mention_features = self.finder.find(batch)
+        candidates, name_features = self.finder.find(batch)
         fits = with_lags(context_features(batch, candidates, self.words, self.entities), candidates.mentions)
         names = candidates.features
-        pairs = np.column_stack(
-            [names[:, 0], candidates.priors, np.zeros_like(names[:, 0]), names[:, 1:], fits]
-        )
-        context_sizes = np.minimum(batch.ceilings - batch.floors, 200).astype(np.float32)
-        mention_features = np.column_stack([mention_features, np.log1p(context_sizes)])
-        return candidates, Evidence(pairs, candidates.mentions, mention_features)
+        pairs = np.column_stack([names[:, 0], candidates.priors, np.zeros_like(names[:, 0]), names, fits])
+        mentions = np.hstack([name_features, mention_features(batch, self.words)])
+        return candidates, Evidence(pairs, candidates.mentions, mentions)
 
     def shortlist(self, candidates: Candidates, evidence: Evidence, ranker: Ranker | Equation16) -> Shortlist:
         scores, none = ranker.rank(evidence)
@@ -96,7 +93,7 @@ class Steps:
         best = group_reduce(np.maximum, scores[rows], candidates.mentions[rows])
         rows = rows[scores[rows] >= best - _SHORTLIST_GAP]
         kept = candidates.take(rows)
-        pairs = np.column_stack([evidence.pairs[rows], evidence.pairs[rows, SO_FAR]])
+        pairs = evidence.pairs[rows]
         pairs[:, SO_FAR] = scores[rows]
         mentions = np.hstack([evidence.mentions, np.maximum(none, -10)])
         return Shortlist(rows, kept, Evidence(pairs, kept.mentions, mentions), scores)

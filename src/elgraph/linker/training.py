@@ -9,7 +9,7 @@ from elgraph.linker.examples import Example, page_examples
 from elgraph.linker.lessons import Lesson, make_lessons
 from elgraph.linker.models import Embeddings, load_ranker, load_scorer, save_weights
 from elgraph.linker.ranker import Equation16, Ranker
-from elgraph.linker.ranker_training import accuracy, fit_ranker, new_ranker
+from elgraph.linker.ranker_training import accuracy, train_ranker
 from elgraph.linker.sa_esf_training import choose_pairs, train_scorer
 from elgraph.linker.steps import Steps
 from elgraph.linker.training_run import TrainingRun
@@ -63,10 +63,7 @@ def train_shortlister_and_scorer(run: TrainingRun) -> None:
     shortlister: Ranker | Equation16 = Equation16(1)
     if not run.settings.equation_16:
         with run.progress.task("Training the shortlist ranker", 1) as advance:
-            data = local_set(lessons)
-            shortlister = fit_ranker(
-                new_ranker(data), data, epochs=run.settings.ranker_epochs, advance=advance
-            )
+            shortlister = train_ranker(local_set(lessons), epochs=run.settings.ranker_epochs, advance=advance)
     save_weights(run.folder, "shortlister", shortlister)
     shortlists = (
         (each, steps.shortlist(each.candidates, each.evidence, shortlister).candidates) for each in lessons

@@ -15,7 +15,7 @@ from elgraph.linker.examples import Example
 from elgraph.linker.lessons import make_lessons
 from elgraph.linker.models import Models, save_weights
 from elgraph.linker.ranker import Equation16, Ranker
-from elgraph.linker.ranker_training import RankingSet, fit_ranker
+from elgraph.linker.ranker_training import RankingSet, tune_ranker
 from elgraph.linker.steps import Steps
 from elgraph.linker.training_run import TrainingRun
 from elgraph.wiki.titles import normalize_title
@@ -44,7 +44,7 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
     shortlister = models.shortlister
     if isinstance(shortlister, Ranker):
         with run.progress.task("Tuning the shortlist ranker", 1) as advance:
-            fit_ranker(shortlister, local_set(lessons), epochs=run.settings.ranker_epochs, advance=advance)
+            tune_ranker(shortlister, local_set(lessons), epochs=run.settings.ranker_epochs, advance=advance)
         save_weights(run.folder, "shortlister", shortlister)
     start = models.ranker if isinstance(models.ranker, Ranker) else None
     ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)

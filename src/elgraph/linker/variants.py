@@ -18,6 +18,19 @@ _POSSESSIVE = re.compile(r"\s?['’]s?$", re.IGNORECASE)
 _ADJUNCT = re.compile(r"^(?:the|an?|mrs?|ms|dr|sir|prof|sen|rep|gov|gen)\.?\s+", re.IGNORECASE)
 _CAMEL_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
 _WORD_BREAK = re.compile(r"[\s,/·•・-]+")
+_ADDRESS = re.compile(r"^(?:https?://)?(?:www\.)?([\w-]+)(?:\.[a-z]{2,3})+/?$")
+_NUMERAL_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMERALS = {word: str(value) for value, word in enumerate(_NUMERAL_WORDS.split())}
+_ENDINGS = [
+    (ending, stem)
+    for endings, stems in (
+        ("ing ed er ers", ("", "e", "ing")),
+        ("an ans ian ians ese i is al ic", ("", "a", "e", "y", "ia")),
+    )
+    for ending in endings.split()
+    for stem in stems
+    if stem != ending
+]
 _PLURALS = (("ies", "y"), ("es", ""), ("s", ""), ("men", "man"))
 
 
@@ -32,7 +45,7 @@ class Spelling(NamedTuple):
 def spelling(name: str, language: str) -> Spelling:
     name = " ".join(name[:MAX_NAME_CHARACTERS].split())
     key = name_key(name, language)
-    bare = _POSSESSIVE.sub("", name)
+    bare = _ADDRESS.sub(r"\1", _POSSESSIVE.sub("", name))
     plain = _ADJUNCT.sub("", bare)
     base = without_legal_form(plain.title() if plain.isupper() and " " in plain else plain)
     cleaned = [name_key(form, language) for form in {bare: 0, plain: 0, base: 0} if form != name]
@@ -45,14 +58,26 @@ def spelling(name: str, language: str) -> Spelling:
     return Spelling(key, distinct, words, name_key(initials(base), language))
 
 
+def number_key(name: str) -> str | None:
+    """The key of "7 (number)" for "7" or "seven". Pages link bare numbers only to years and the like."""
+    digits = _NUMERALS.get(name.lower(), name)
+    return f"{digits}number" if digits.isdecimal() and len(digits) <= 3 else None
+
+
 def part_keys(name: str, language: str) -> list[str]:
-    """The keys of a name less some words at its ends or in its middle. A hashtag is split at capitals."""
+    """The keys of a name less some of its words, or of one word's stems. A hashtag is split at capitals."""
     words = spelling(name if " " in name else _CAMEL_BREAK.sub(" ", name), language).words
+    if len(words) == 1 and len(words[0]) > 4:
+        return [
+            words[0].removesuffix(ending) + stem for ending, stem in _ENDINGS if words[0].endswith(ending)
+        ]
     if not 2 <= len(words) <= _MAX_WORDS:
         return []
     parts = [words[1:], words[:-1]]
     if len(words) > 2:
         parts += [words[2:], words[:-2], (words[0], words[-1]), (words[0], *words[2:])]
+    if len(words) > 4:
+        parts += [words[:2], words[-2:]]
     if len(words) == 2:
         parts.append(words[::-1])
     keys = dict.fromkeys("".join(part) for part in parts)
@@ -64,7 +89,7 @@ def long_forms(names: Sequence[str], spans: Sequence[Span], language: str) -> li
     spellings = [spelling(name, language) for name in names]
     longer: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for index, (_, _, words, acronym) in enumerate(spellings):
-        if 2 <= len(words) <= _MAX_WORDS and not names[index].islower():
+        if 2 <= len(words) <= _MAX_WORDS and not names[index].islower() and not words[-1].isdecimal():
             forms = {acronym: ACRONYM} if len(acronym) > 1 else {}
             forms |= {"".join(words[:cut]): HEAD for cut in range(1, len(words))}
             forms |= {"".join(words[cut:]): TAIL for cut in range(1, len(words))}

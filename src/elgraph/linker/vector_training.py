@@ -8,11 +8,12 @@ from typing import TypeVar
 import numpy as np
 import pyarrow.parquet as pq
 
-from elgraph.arrays import Floats, Ints, unit
+from elgraph.arrays import Floats, Ints, mapped, unit
 from elgraph.embeddings.corpus import count_vocabulary, read_parts, write_part
 from elgraph.embeddings.pages import Share, index_titles, read_pages, shard_files
 from elgraph.embeddings.profiles import write_profiles
 from elgraph.embeddings.skipgram import expanded_sentences, train_skipgram
+from elgraph.embeddings.synonyms import canonical_entities
 from elgraph.embeddings.vectors import WordVectors, common_direction
 from elgraph.embeddings.vocabulary import Vocabulary
 from elgraph.executor import open_executor, ordered_map, usable_cores
@@ -125,9 +126,18 @@ def train_structure_vectors(run: TrainingRun) -> None:
 def make_profiles(run: TrainingRun) -> None:
     words = WordVectors.load(run.folder, run.build.language)
     columns = {name: np.load(run.work / f"{name}s.npy") for name in ("id_row", "structure_row")}
+    inlinks = _inlink_counts(run)
+    redirected = pq.read_table(run.build.tables / "redirects.parquet", columns=["entity"])[
+        "entity"
+    ].to_numpy()
+    columns |= {"inlinks": inlinks, "has_redirect": np.bincount(redirected, minlength=len(inlinks)) > 0}
     with run.progress.task("Profiling entities"):
         parts = read_parts(run.work, words.vocabulary)
-        write_profiles(run.folder, run.build.tables, parts, words, columns | {"inlinks": _inlink_counts(run)})
+        write_profiles(run.folder, run.build.tables, parts, words, columns)
+        canonical = canonical_entities(
+            run.build.tables, mapped(run.folder / "profiles.npy"), run.work / "spill"
+        )
+    np.save(run.folder / "canonical.npy", canonical)
 
 
 def _inlink_counts(run: TrainingRun) -> Ints:

@@ -95,12 +95,12 @@ def _segmented(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _describe(word: str, language: str) -> tuple[str, int]:
-    if word.isupper():
+    if word[0].isdigit() and (len(word) > 2 or not word.isupper()):
+        shape = NUMBER  # "26th" and "96F", but not "3M"
+    elif word.isupper():
         shape = UPPER if len(word) > 1 else CAPITAL
     elif word != word.lower():
         shape = CAPITAL
-    elif word[0].isdigit():
-        shape = NUMBER
     else:
         shape = LOWER if word.islower() else CASELESS
     return name_key(word, language), shape
