@@ -31,7 +31,7 @@ class Neo4j526(LocalServer):
     main_class = "org.neo4j.server.CommunityEntryPoint"
 
     def settings(self, ports):
-        unknown = ("fleet", "x_forward", "shutdown")
+        unknown = ("fleet", "x_forward", "shutdown", "default_language")
         return {k: v for k, v in super().settings(ports).items() if not any(word in k for word in unknown)}
 
 

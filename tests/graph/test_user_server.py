@@ -25,6 +25,19 @@ def test_both_ways_of_loading_give_the_same_graph(tiny_own_graph, tiny_user_grap
     assert snapshot(tiny_own_graph) == snapshot(tiny_user_graph) != []
 
 
+def test_a_calendar_release_with_cypher_25_can_be_the_users_server(
+    tiny_own_graph, tiny_wiki, tmp_path, snapshot
+):
+    server = tiny_own_graph.connection.server
+    languages = tiny_own_graph.connection.read("SHOW DEFAULT DATABASE YIELD defaultLanguage")
+    assert languages[0][0] == "CYPHER 25"
+    with tiny_wiki.load(Home.at(tmp_path), server) as graph:
+        loaded = snapshot(graph)
+        drop_graph(graph.home, graph.build, server)
+        assert snapshot(graph) == []
+    assert loaded == snapshot(tiny_own_graph)
+
+
 def test_others_nodes_with_our_labels_are_neither_read_nor_deleted(
     graph, tiny_wiki, tiny_document, user_server, user_cypher
 ):

@@ -40,6 +40,7 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
         "server.http.advertised_address": http,
         "server.https.enabled": "false",
         "dbms.security.auth_enabled": "true",
+        "db.query.default_language": "CYPHER_25",
         # Without these the server broadcasts on the network and reports usage, and Browser loads
         # third-party scripts.
         "server.fleet_discovery.enabled": "false",
