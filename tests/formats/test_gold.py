@@ -114,6 +114,21 @@ def test_a_miscounted_span_moves_to_its_words(tmp_path):
     assert labels(read_gold(write(tmp_path, "a.xml", content))[0]) == EXPECTED
 
 
+@pytest.mark.parametrize(("counted", "saved"), [("\n", "\r\n"), ("\r\n", "\n")])
+def test_changed_line_ends_do_not_move_a_label_to_another_repeat(tmp_path, counted, saved):
+    text = "Title" + counted * 7 + "Paris, Paris"
+    expected = [(len(text) - 12, len(text) - 7, "Paris Hilton"), (len(text) - 5, len(text), "Paris")]
+    content = "".join(
+        f"<annotation><mention>Paris</mention><wikiName>{title}</wikiName>"
+        f"<offset>{start}</offset><length>5</length></annotation>"
+        for start, _, title in expected
+    )
+    path = write(tmp_path, "a.xml", f'<a><document docName="one">{content}</document></a>')
+    (tmp_path / "RawText" / "one").write_bytes(text.replace(counted, saved).encode())
+    [document] = read_gold(path)
+    assert (document.text, labels(document)) == (text, expected)
+
+
 def test_a_title_beats_a_repeated_annotation_without_one(tmp_path):
     blank = "<annotation><docName>one</docName><wikiName/><offset>0</offset><length>4</length></annotation>"
     content = f"<a>{blank}{annotations('<docName>one</docName>')}{blank}</a>"
@@ -122,7 +137,13 @@ def test_a_title_beats_a_repeated_annotation_without_one(tmp_path):
 
 @pytest.mark.parametrize(
     ("label", "title"),
-    [("http://dbpedia.org/resource/AC/DC", "AC/DC"), ("100%25", "100%25"), ("Nile", "Nile"), ("NIL12", None)],
+    [
+        ("New\xa0York", "New York"),
+        ("http://dbpedia.org/resource/AC/DC", "AC/DC"),
+        ("100%25", "100%25"),
+        ("Nile", "Nile"),
+        ("NIL12", None),
+    ],
 )
 def test_titles(label, title):
     assert title_of(label) == title

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import random
 import threading
@@ -8,11 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elgraph.errors import InputError, LimitError
-from elgraph.formats.text_files import decode, read_text
+from elgraph.formats.text_files import TextFile, read_text
 
 WESTERN = ["Pelé", "São Paulo", "El Niño", "Gödel’s “theorem” – €5", "Zürich\r\nBesançon\r\n", "Paris"]
 CHINESE = ["北京是中国的首都。", "李娜 won in Paris", "title,description\r\n北京,中国的首都\r\n"]
 UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+
+
+def decode(data, name, encoding=None):
+    return TextFile(io.BytesIO(data), name, encoding).read(len(data))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +42,36 @@ def test_any_unicode_text_comes_back_whole(text, encoding):
 @pytest.mark.parametrize("encoding", ["shift_jis", "utf-16-le", "utf-32"])
 def test_other_encodings_can_be_named(encoding):
     assert decode("東京 Tokyo".encode(encoding), "x", encoding) == "東京 Tokyo"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("東京は日本の首都です。大阪と京都は関西にあります。", "shift_jis"),
+        ("ソニーはトヨタと提携した。", "shift_jis"),
+        ("東京は日本の首都です。大阪と京都は関西にあります。", "euc_jp"),
+        ("서울은 대한민국의 수도이다. 부산은 항구 도시이다.", "euc_kr"),
+        ("Москва — столица России. Пушкин родился в Москве.", "cp1251"),
+    ],
+)
+def test_other_encodings_are_refused_until_named(text, encoding):
+    with pytest.raises(InputError, match=r"story\.txt.*--encoding"):
+        decode(text.encode(encoding), "story.txt")
+    assert decode(text.encode(encoding), "story.txt", encoding) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "guess"),
+    [("東京", "shift_jis", "GBK"), ("Kraków i Gdańsk", "cp1250", "Windows-1252")],
+)
+def test_a_guess_is_never_silent(caplog, text, encoding, guess):
+    decode(text.encode(encoding), "story.txt", encoding)
+    decode(text.encode(), "story.txt")
+    decode(text.encode("utf-16"), "story.txt")
+    assert caplog.messages == []
+    decode(text.encode(encoding), "story.txt")
+    [message] = caplog.messages
+    assert all(part in message for part in ("story.txt", guess, "--encoding"))
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "base64"])

@@ -20,7 +20,7 @@ def read_xml(content: str, folder: Path, encoding: str | None) -> list[GoldDocum
         if name not in files:
             raise InputError(f"the text {name!r} is not in {folder} or a folder in it.")
         text = read_text(files[name], encoding, MAX_DOCUMENT_CHARACTERS)
-        documents.append(GoldDocument(name, text, _mentions(name, text, annotations)))
+        documents.append(_document(name, text, annotations))
     return documents
 
 
@@ -39,14 +39,26 @@ def _annotations_by_document(content: str) -> dict[str, list[Element]]:
     return found
 
 
-def _mentions(name: str, text: str, annotations: list[Element]) -> list[GoldMention]:
+def _document(name: str, text: str, annotations: list[Element]) -> GoldDocument:
     """One mention for each span. Of repeated annotations, the first with a title counts."""
+    claims = [_claim(name, annotation) for annotation in annotations]
+    # Git and editors change line ends, which would shift later mentions onto the wrong repeat of a name.
+    unix = text.replace("\r\n", "\n")
+    text = max(
+        (text, unix, unix.replace("\n", "\r\n")),
+        key=lambda form: sum(bool(words) and form[start:end] == words for start, end, words in claims),
+    )
     titles: dict[Span, str | None] = {}
-    for annotation in annotations:
-        try:
-            start, length = int(annotation.findtext("offset", "")), int(annotation.findtext("length", ""))
-        except ValueError:
-            raise InputError(f"an annotation of {name!r} lacks a whole <offset> or <length>.") from None
-        span = place(text, start, start + length, annotation.findtext("mention", "").strip())
+    for annotation, claim in zip(annotations, claims, strict=True):
+        span = place(text, *claim)
         titles[span] = titles.get(span) or title_of(annotation.findtext("wikiName"))
-    return [GoldMention(*span, titles[span]) for span in sorted(titles)]
+    return GoldDocument(name, text, [GoldMention(*span, titles[span]) for span in sorted(titles)])
+
+
+def _claim(name: str, annotation: Element) -> tuple[int, int, str]:
+    """Where the annotation says that its mention is, and its words if it gives them."""
+    try:
+        start, length = int(annotation.findtext("offset", "")), int(annotation.findtext("length", ""))
+    except ValueError:
+        raise InputError(f"an annotation of {name!r} lacks a whole <offset> or <length>.") from None
+    return start, start + length, annotation.findtext("mention", "").strip()

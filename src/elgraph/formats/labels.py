@@ -48,7 +48,7 @@ def title_of(label: str | None) -> str | None:
         label = unquote(address[1])
     elif _NIL_LABEL.fullmatch(label):
         return None
-    return label.replace("_", " ")
+    return " ".join(label.replace("_", " ").split())
 
 
 def place(text: str, start: int, end: int, words: str | None) -> Span:

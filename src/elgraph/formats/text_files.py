@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import logging
 import math
 import re
 import sys
@@ -13,14 +14,20 @@ from typing import IO, Any
 import charset_normalizer
 
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.escaping import printable
 
 STANDARD_INPUT = "-"
 
 _SAMPLE_BYTES = 1 << 20
 _MOST_CHAOS = 1.0
+_GUESSED = {"cp1252": "Windows-1252", "gb18030": "GBK"}
+# Never chosen, but text that reads clearly better in one of these is refused: as GBK it would be gibberish.
+_LOOK_ALIKES = ["cp932", "euc_jp", "euc_kr", "cp1251"]
+_CLEARLY_LESS_CHAOS = 0.1
 _SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or an Office file", b"{\\rtf": "an RTF file"}
 _BINARY_CHARACTER = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_log = logging.getLogger(__name__)
 
 
 class TextFile:
@@ -44,6 +51,12 @@ class TextFile:
             head = codecs.decode(first[:8192], self.encoding, "ignore")
         if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
             raise _not_text(name)
+        if encoding is None and self.encoding in _GUESSED:
+            _log.warning(
+                "%s: is not UTF-8, so it is read as %s. If that is wrong, name its encoding with --encoding.",
+                printable(name),
+                _GUESSED[self.encoding],
+            )
         self.head = head.removeprefix("\ufeff")
         with self._decoding():
             self._stream.read(len(head) - len(self.head))
@@ -76,11 +89,6 @@ class TextFile:
 
 def is_decoded(text: str) -> bool:
     return text.isascii() or not _UNDECODED_BYTE.search(text)
-
-
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Bytes as text. `name` is for the error message."""
-    return TextFile(io.BytesIO(data), name, encoding).read(len(data))
 
 
 def read_text(path: str | Path, encoding: str | None, limit: int) -> str:
@@ -132,16 +140,22 @@ def _sample(block: bytes, raw: IO[bytes]) -> bytes:
 
 def _encoding_of(sample: bytes, name: str) -> str:
     # GBK would read the "ão" of a Windows-1252 "São" as one character, so it takes two in a row to count.
-    allowed = ["utf_8", "utf_16", "cp1252", *(["gb18030"] if re.search(rb"[\x80-\xff]{4}", sample) else [])]
+    others = ["gb18030", *_LOOK_ALIKES] if re.search(rb"[\x80-\xff]{4}", sample) else []
     matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False
+        sample,
+        cp_isolation=["utf_8", "utf_16", "cp1252", *others],
+        threshold=math.inf,
+        preemptive_behaviour=False,
     )
+    chaos = {encoding: match.chaos for match in matches for encoding in match.could_be_from_charset}
     # Valid UTF-8 is no accident, however odd its text looks.
-    if any("utf_8" in match.could_be_from_charset for match in matches):
+    if "utf_8" in chaos:
         return "utf_8"
-    if (best := matches.best()) is None or (best.encoding != "utf_16" and best.chaos > _MOST_CHAOS):
+    best = next((encoding for encoding in chaos if encoding not in _LOOK_ALIKES), None)
+    most_chaos = min(_MOST_CHAOS, min(chaos.values(), default=0) + _CLEARLY_LESS_CHAOS)
+    if best is None or (best != "utf_16" and chaos[best] > most_chaos):
         raise _not_text(name)
-    return best.encoding
+    return best
 
 
 def _not_text(name: str) -> InputError:
