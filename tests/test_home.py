@@ -30,6 +30,15 @@ def test_an_unusable_home_names_the_command_that_mends_it(tmp_path, pointer):
         home.live()
 
 
+def test_after_the_demo_an_empty_home_points_to_it(tmp_path):
+    demo = Home.at(tmp_path / "demo")
+    demo.path.mkdir()
+    demo.make_live(Build("b", demo.builds / "b", "enwiki"))
+    with pytest.raises(KnowledgeBaseError) as raised:
+        Home.at(tmp_path).live()
+    assert f"--home {demo.path}" in str(raised.value)
+
+
 def test_a_file_is_no_home(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(KnowledgeBaseError, match="Cannot write to"), Home.at(tmp_path / "file").write_lock():

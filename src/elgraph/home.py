@@ -112,9 +112,13 @@ class Home:
                 **record["build"], path=folder, models=record["models"] and folder / record["models"]
             )
         except (FileNotFoundError, NotADirectoryError):
+            demo = Home(self.path / "demo")
+            other = (
+                f"use the demo's with --home {demo.path}" if demo.pointer.exists() else "try `elgraph demo`"
+            )
             raise KnowledgeBaseError(
-                f"There is no knowledge base in {self.path}. Build one with `elgraph ingest SOURCE`, "
-                "or try `elgraph demo`."
+                f"There is no knowledge base in {self.path}. "
+                f"Build one with `elgraph ingest SOURCE`, or {other}."
             ) from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise KnowledgeBaseError(

@@ -80,6 +80,7 @@ def test_a_failed_command_overwrites_nothing(elgraph):
     elgraph("link", "story.txt", "-o", "./story.txt", code=2)
     elgraph("link", "missing.txt", "-o", "story.txt", code=1)
     elgraph("link", "-", "-o", "story.txt", "--ner", "./no-such-model", input="Athens", code=1)
+    elgraph("link", "-", "-o", "story.txt", "-f", "graphml", input='{"id": 1, "text": "A"}\n' * 2, code=1)
     assert Path("story.txt").read_bytes() == TEXT.encode()
     assert "No such file" in elgraph("link", "story.txt", "-o", "no/such/folder", code=1).stderr
 
@@ -121,6 +122,14 @@ def test_an_added_entity_links_at_once_until_it_is_removed(elgraph):
     finally:
         elgraph("remove", "Quexley Café")
     assert "Quexley Café" not in titles()
+
+
+def test_tuning_on_too_few_labels_is_refused_and_keeps_the_models(elgraph):
+    mention = dict(zip(("start", "end", "title"), LINCOLN, strict=True))
+    Path("few.jsonl").write_text(json.dumps({"text": TEXT, "mentions": [mention]}))
+    before = elgraph("info").stdout
+    assert "these labels hold 1." in elgraph("train", "--tune", "few.jsonl", code=1).stderr
+    assert elgraph("info").stdout == before
 
 
 def test_evaluate_prints_tables_or_json(elgraph):

@@ -7,6 +7,7 @@ import networkx
 import pytest
 
 from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.errors import InputError
 from elgraph.formats.results import WRITERS, to_json
 
 URL = "https://en.wikipedia.org/wiki/Paris"
@@ -117,3 +118,9 @@ def test_writers_do_not_wait_for_the_last_document(form):
     documents = iter([STORY] * 3)
     assert any("Paris" in chunk for chunk in WRITERS[form](documents, 0))
     assert len(list(documents)) == 2
+
+
+def test_graphml_refuses_to_merge_two_documents_of_one_id():
+    documents = [LinkedDocument("a", "One", ()), LinkedDocument("a", "Two", ())]
+    with pytest.raises(InputError, match="id 'a'"):
+        list(WRITERS["graphml"](documents, 0))

@@ -43,8 +43,9 @@ def add(file: str, encoding: str | None) -> None:
         f"Added {counted(len(summary.added), 'entity', 'entities')}, updated {len(summary.updated):,}."
     )
     for given, title in summary.extended.items():
+        spelling = "" if given == title else f" as {title!r}"
         print_line(
-            f"{given!r} is Wikipedia's {title!r}, which now has your details too. "
+            f"Wikipedia has {given!r}{spelling}, so that page gained your details. "
             f"For a namesake, use a title such as '{given} (ours)'."
         )
 

@@ -11,8 +11,8 @@ import click
 
 from elgraph.cli.options import (
     chosen_home,
+    chosen_linker,
     chosen_progress,
-    chosen_server,
     detection_options,
     encoding_option,
     examples,
@@ -24,7 +24,6 @@ from elgraph.cli.output import counted, print_error, print_note, print_rows, wri
 from elgraph.errors import InputError
 
 if TYPE_CHECKING:
-    from elgraph.corpus import LinkerSource
     from elgraph.documents import Document, LinkedDocument
 
 _FORMAT_SUFFIXES = {
@@ -96,7 +95,7 @@ def link(
         raise click.UsageError("--output would overwrite a file that is to be linked.")
     suffix = target.suffix.lower() if target else ""
     form = form or next((name for name, suffixes in _FORMAT_SUFFIXES.items() if suffix in suffixes), "table")
-    source = _linker_source(concepts, ner)
+    source = chosen_linker(concepts, ner)
     with _Batch() as batch:
         linked = link_corpus(
             source,
@@ -113,7 +112,8 @@ def link(
         with closing(linked), closing(results), bar as advance:
             # An earlier output is not emptied until there is a result to put in it.
             first = list(islice(results, 1))
-            write(WRITERS[form](_counting(chain(first, results), advance), top), target)
+            chunks = WRITERS[form](_counting(chain(first, results), advance), top)
+            write(chain([next(chunks, "")], chunks), target)
 
 
 @click.command(epilog=examples("browse story.txt", "browse story.txt --top 3 --no-open"))
@@ -144,7 +144,7 @@ def browse(
     from elgraph.graph.browser import STYLE_SHEET, browser_url
     from elgraph.graph.local_server import LocalServer
 
-    source = _linker_source(concepts, ner)
+    source = chosen_linker(concepts, ner)
     with _Batch() as batch, source.open() as linker:
         documents = batch.read([file], encoding)
         linked = saving(source, linker.link_many(documents, threshold=threshold, top=top, explain=True))
@@ -192,7 +192,7 @@ def evaluate(
     from elgraph.formats.escaping import json_text
     from elgraph.formats.gold import read_gold_sets
 
-    source, progress = _linker_source(concepts, ner), chosen_progress()
+    source, progress = chosen_linker(concepts, ner), chosen_progress()
     sets, scores = read_gold_sets(*paths, encoding=encoding), {}
     with source.open() as linker:
         for name, gold in sets.items():
@@ -201,18 +201,6 @@ def evaluate(
                     linker, gold, threshold=threshold, end_to_end=not given_only, advance=advance
                 )
     write([json_text(scores_json(scores)) + "\n" if form == "json" else format_scores(scores)])
-
-
-def _linker_source(concepts: bool, ner: str | None) -> "LinkerSource":
-    from elgraph.corpus import LinkerSource
-    from elgraph.graph.local_server import LocalServer
-
-    home = chosen_home()
-    build = home.live()  # A missing knowledge base is reported before any input is waited for.
-    server = chosen_server()
-    if server is None and build.on_own_server and build.models:
-        LocalServer(home, build, chosen_progress()).start()  # The linker would do it too, but in silence.
-    return LinkerSource(home.path, server, concepts, ner)
 
 
 class _Batch:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from elgraph.corpus import LinkerSource
     from elgraph.graph.connection import ServerSettings
     from elgraph.home import Home
     from elgraph.progress import Progress
@@ -126,3 +127,15 @@ def chosen_server() -> "ServerSettings | None":
     elif password is None and sys.stdin.isatty():
         password = click.prompt("Neo4j password", default="", show_default=False, hide_input=True, err=True)
     return ServerSettings(uri, username, password or None, database)
+
+
+def chosen_linker(concepts: bool, ner: str | None) -> "LinkerSource":
+    from elgraph.corpus import LinkerSource
+    from elgraph.graph.local_server import LocalServer
+
+    home = chosen_home()
+    build = home.live()  # A missing knowledge base is reported before any input is waited for.
+    server = chosen_server()
+    if server is None and build.on_own_server and build.models:
+        LocalServer(home, build, chosen_progress()).start()  # The linker would do it too, but in silence.
+    return LinkerSource(home.path, server, concepts, ner)

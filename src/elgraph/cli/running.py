@@ -6,8 +6,8 @@ import click
 
 from elgraph.cli.options import (
     chosen_home,
+    chosen_linker,
     chosen_progress,
-    chosen_server,
     detection_options,
     examples,
     knowledge_base_options,
@@ -53,10 +53,9 @@ def serve(host: str, port: int, concepts: bool, ner: str | None) -> None:
 
     The service has no login. Its API is described at /openapi.json.
     """
-    from elgraph.corpus import LinkerSource
     from elgraph.service.server import serve
 
-    source = LinkerSource(chosen_home().path, chosen_server(), concepts, ner)
+    source = chosen_linker(concepts, ner)
     serve(source.open, host=host, port=port, announce=lambda url: print_note(f"Serving on {url}"))
 
 

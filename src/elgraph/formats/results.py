@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.errors import InputError
 from elgraph.formats.escaping import json_text, printable, spreadsheet_cell
 from elgraph.formats.nif import nif_chunks
 from elgraph.formats.table import format_table
@@ -94,7 +95,10 @@ def graphml_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[st
         return {name: printable(value) if isinstance(value, str) else value for name, value in values.items()}
 
     whole: networkx.DiGraph[str] = networkx.DiGraph()
-    for graph in map(to_networkx, documents):
+    for document in documents:
+        if printable(f"{document.id}/document") in whole:
+            raise InputError(f"Two documents have the id {document.id!r:.100}. GraphML needs distinct ids.")
+        graph = to_networkx(document)
         whole.add_nodes_from((printable(node), cleaned(values)) for node, values in graph.nodes(data=True))
         whole.add_edges_from((printable(a), printable(b), values) for a, b, values in graph.edges(data=True))
     file = io.BytesIO()
