@@ -69,6 +69,10 @@ def test_ship_templates_are_links():
     ]
 
 
+def test_nested_ship_templates_do_not_multiply_their_text():
+    assert scan("{{USS|" * 11 + "Iowa" + "|1}}" * 11).text.count("Iowa") == 1
+
+
 def test_links_outside_the_running_text_have_no_offset():
     content = scan("{{t|[[A|''a'']]}}x<ref>[[B]]</ref>[[Datei:f.png|[[C]]]]\n{|\n|[[D]]\n|}\n==[[E]]==")
     assert content.text == "x"

@@ -48,6 +48,9 @@ def _measure(values: list[str]) -> str:
 def _ship(values: list[str]) -> str:
     """A prefix, a name, and what tells ships of that name apart."""
     name = " ".join(values[:2])
+    # Shown twice, templates inside the name would double the text at each level of nesting.
+    if "{" in name:
+        return name
     return f"[[{name} ({values[2]})|{name}]]" if any(values[2:3]) else f"[[{name}]]"
 
 
