@@ -34,13 +34,18 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def publish(draft: Path, path: Path) -> None:
+    """Give a finished file its name. Even after a power cut, a file of that name is whole."""
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
 def write_atomically(path: Path, text: str) -> None:
     """Readers see the old text or the new, never a part."""
     draft = path.with_name(path.name + ".part")
     draft.write_text(text, encoding="utf-8")
-    sync(draft)
-    draft.replace(path)
-    sync(path.parent)
+    publish(draft, path)
 
 
 @dataclass(frozen=True)

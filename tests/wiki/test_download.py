@@ -138,6 +138,8 @@ def test_a_file_that_fails_its_checksum_is_not_kept(mirror, fetch):
     path.rename(f"{path}.partial").write_bytes(DATA[::-1])
     with pytest.raises(InputError, match="checksum"):
         fetch()
+    with pytest.raises(InputError, match="unfinished download"):
+        find_sources([str(path.parent)], path.parent, progress=Progress(enabled=False))
     assert fetch().dumps[0].read_bytes() == DATA
 
 

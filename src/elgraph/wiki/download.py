@@ -13,6 +13,7 @@ from typing import TypeVar
 import httpx
 
 from elgraph.errors import InputError
+from elgraph.home import publish
 from elgraph.progress import Progress
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -129,9 +130,11 @@ def _download(client: httpx.Client, file: _RemoteFile, folder: Path, progress: P
     with partial.open("rb") as content:
         checksum = hashlib.file_digest(content, file.algorithm).hexdigest()
     if checksum != file.checksum:
-        partial.unlink()
-        raise InputError(f"{file.name} does not match its checksum and was deleted. Run the command again.")
-    return partial.replace(path)
+        # The empty file stays, or the parts before it would pass for a whole dump.
+        partial.write_bytes(b"")
+        raise InputError(f"{file.name} does not match its checksum and was dropped. Run the command again.")
+    publish(partial, path)
+    return path
 
 
 def _append(client: httpx.Client, file: _RemoteFile, partial: Path, progress: Progress) -> None:

@@ -1,7 +1,6 @@
 """From dump files to Parquet shards of pages, in parallel and resumably."""
 
 import json
-import os
 import zlib
 from array import array
 from collections import Counter
@@ -16,6 +15,7 @@ import pyarrow.parquet as pq
 
 from elgraph.errors import InputError
 from elgraph.executor import ordered_map
+from elgraph.home import publish
 from elgraph.progress import Progress
 from elgraph.wiki.dump import CHUNK_BYTES, Chunk, Dump
 from elgraph.wiki.language import Site
@@ -72,7 +72,7 @@ def write_shards(
         for name, parquet, file_bytes in ordered_map(executor, _run, unfinished):
             partial = folder / "shard.partial"
             partial.write_bytes(parquet)
-            _publish(partial, folder / name)
+            publish(partial, folder / name)
             advance(file_bytes)
     for stale in set(folder.glob("pages-*.parquet")) - set(shards):
         stale.unlink()
@@ -141,7 +141,7 @@ def _read_page_props(source: Path | None, folder: Path, site: Site, progress: Pr
         with progress.task("Reading Wikidata ids", None):
             partial = folder / "page_props.partial"
             convert_page_props(source, partial, stamp)
-            _publish(partial, table)
+            publish(partial, table)
     return disambiguation_ids(table)
 
 
@@ -150,9 +150,3 @@ def _metadata(parquet: Path) -> dict[bytes, bytes]:
         return pq.read_schema(parquet).metadata or {}
     except (FileNotFoundError, pa.ArrowInvalid):
         return {}
-
-
-def _publish(partial: Path, path: Path) -> None:
-    with partial.open("rb+") as file:
-        os.fsync(file.fileno())
-    partial.replace(path)
