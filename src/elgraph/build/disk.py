@@ -12,6 +12,8 @@ XML_BYTES_PER_COMPRESSED_BYTE = 4
 # At the peak of an import, when its input files lie beside the store.
 STORE_BYTES_PER_NODE, STORE_BYTES_PER_RELATIONSHIP = 400, 80
 MODEL_BYTES_PER_ENTITY = 1000
+# The corpus as word ids, and the skip-gram's sentences. Both go when training ends.
+WORK_BYTES_PER_CHARACTER = 3
 SPARE_BYTES = 100e6
 FULL_DISK_BYTES = 20e6
 
@@ -31,8 +33,8 @@ def bytes_for_store(counts: dict[str, int]) -> float:
     )
 
 
-def bytes_for_models(counts: dict[str, int]) -> float:
-    return MODEL_BYTES_PER_ENTITY * counts["entities"]
+def bytes_for_models(counts: dict[str, int], corpus_characters: int) -> float:
+    return MODEL_BYTES_PER_ENTITY * counts["entities"] + WORK_BYTES_PER_CHARACTER * corpus_characters
 
 
 def require_free_space(folder: Path, final_bytes: float) -> None:

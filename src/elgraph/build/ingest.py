@@ -54,7 +54,7 @@ def ingest(
             _count(checkpoint, found, workers, scheduler, progress)
         _load(home, checkpoint, server, progress)
         if train:
-            return _train_and_go_live(home, checkpoint, server, settings, None, progress)
+            return _train_and_go_live(home, checkpoint, server, settings, None, progress, workers)
         build = previous if previous and previous.id == checkpoint.id else checkpoint.build()
         if previous and previous.models and not build.models:
             progress.note("The trained knowledge base stays live. Run `elgraph train` to switch to this one.")
@@ -173,8 +173,9 @@ def _train_and_go_live(
     settings: TrainingSettings | None,
     tune: "list[GoldDocument] | None",
     progress: Progress,
+    workers: int | None = None,
 ) -> Build:
     settings = settings or TrainingSettings.preset("default")
-    build = checkpoint.build(train_models(home, checkpoint, server, settings, tune, progress))
+    build = checkpoint.build(train_models(home, checkpoint, server, settings, tune, progress, workers))
     go_live(home, checkpoint, build, server, progress)
     return build

@@ -27,9 +27,11 @@ def train_models(
     settings: TrainingSettings,
     gold: "list[GoldDocument] | None",
     progress: Progress,
+    workers: int | None,
 ) -> Path:
     """Returns the finished folder. Given `gold`, it holds the live models, tuned."""
     # Imported late: `ingest --no-train` needs no torch.
+    from elgraph.embeddings.pages import count_characters
     from elgraph.linker.training import STAGES, TrainingRun, tune
 
     stages: Sequence[tuple[str, Callable[[TrainingRun], None]]] = STAGES
@@ -49,9 +51,10 @@ def train_models(
     if done:
         progress.note(f"Resuming the training after: {', '.join(done)}.")
     folder.mkdir(exist_ok=True)
-    require_free_space(folder, bytes_for_models(build.summary))
+    corpus = min(count_characters(build.shards), settings.corpus_characters) if gold is None else 0
+    require_free_space(folder, bytes_for_models(build.summary, corpus))
     with open_graph(home, build, server_of(build, server)) as graph:
-        run = TrainingRun(build, graph, folder, settings, progress)
+        run = TrainingRun(build, graph, folder, settings, progress, workers)
         for name, stage in stages:
             if name not in done:
                 stage(run)
