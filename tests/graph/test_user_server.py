@@ -2,9 +2,11 @@ import socket
 from contextlib import contextmanager
 from dataclasses import replace
 
+import neo4j
 import pytest
 
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
+from elgraph.graph import bolt_import
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server, drop_graph, load_graph
 from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
@@ -81,6 +83,19 @@ def test_relationships_that_the_user_tied_to_our_nodes_survive(
     tied = user_cypher("MATCH (:Report)-->(n) RETURN coalesce(n.title, n.id), labels(n)")
     assert dict(map(tuple, tied)) == {"Sun": ["Entity"], "Acme": ["Entity"], "sky": ["Document"]}
     assert user_cypher("MATCH (a)-[:MINED_NEAR]->(b) RETURN [a.title, b.title]")[0][0] == ["Metal", "Kiev"]
+
+
+def test_a_graph_is_deleted_in_bounded_memory(graph, user_server, snapshot, monkeypatch):
+    with neo4j.GraphDatabase.driver(user_server.uri, auth=("neo4j", user_server.password)) as driver:
+        explain = f"EXPLAIN {bolt_import.unlink_statement('ElgraphEntity')}"
+        step = driver.execute_query(explain, owner="", build="").summary.plan
+    # The first child of each step feeds it its rows, and an Eager step would hold them all.
+    while step.get("children"):
+        assert not step["operatorType"].startswith("Eager")
+        step = step["children"][0]
+    monkeypatch.setattr(bolt_import, "_NODES_PER_STATEMENT", 2)
+    drop_graph(graph.home, graph.build, user_server)
+    assert snapshot(graph) == []
 
 
 def test_homes_and_builds_share_a_server_without_meeting(graph, tiny_wiki, user_server, tmp_path, snapshot):

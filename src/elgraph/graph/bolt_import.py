@@ -13,6 +13,8 @@ from elgraph.progress import Progress
 
 _BATCH = 10_000
 _ENTITY_BATCH = 2_000  # An entity's row is up to 33 kB.
+_SOURCES_PER_TRANSACTION = 250
+_NODES_PER_STATEMENT = 1_000_000
 _TABLES = ("entities", "refers_to", "redirects", "links", "facts")
 
 # Batches go as a list for each column, which is much less to send than a map for each row.
@@ -57,14 +59,27 @@ def send_tables(connection: Connection, tables: Path, progress: Progress) -> Non
 def delete_build(connection: Connection) -> None:
     """Delete this build's nodes and no others. If it is cut short, the next call does the rest."""
     connection.run(f"MATCH (n:ElgraphBuild {{{OURS}}}) {RELEASE_NODE}")
-    in_batches = f"IN TRANSACTIONS OF {_BATCH} ROWS"
-    # Relationships go first and one by one, since a hub's do not fit in one transaction.
     for label in PRIVATE_LABELS:
-        connection.run(
-            f"MATCH (n:{label} {{{OURS}}}) {OUR_RELATIONSHIPS} CALL (r) {{ DELETE r }} {in_batches}"
+        connection.run(unlink_statement(label))
+    for label in PRIVATE_LABELS:
+        # Neo4j holds all rows of this statement in memory before it deletes any.
+        release = (
+            f"MATCH (n:{label} {{{OURS}}}) WITH n LIMIT {_NODES_PER_STATEMENT} "
+            f"CALL (n) {{ {RELEASE_NODE} }} IN TRANSACTIONS OF {_BATCH} ROWS RETURN count(*)"
         )
-    for label in PRIVATE_LABELS:
-        connection.run(f"MATCH (n:{label} {{{OURS}}}) CALL (n) {{ {RELEASE_NODE} }} {in_batches}")
+        while connection.run(release)[0][0] == _NODES_PER_STATEMENT:
+            pass
+
+
+def unlink_statement(label: str) -> str:
+    """Deletes our relationships from their sources, since those into a hub do not fit in one transaction.
+
+    Matched outside the subquery, they would all be held in the server's memory first.
+    """
+    return (
+        f"MATCH (n:{label} {{{OURS}}}) CALL (n) {{ {OUR_RELATIONSHIPS} DELETE r }} "
+        f"IN TRANSACTIONS OF {_SOURCES_PER_TRANSACTION} ROWS"
+    )
 
 
 def _send(connection: Connection, cypher: str, columns: dict[str, list[Any]]) -> None:
