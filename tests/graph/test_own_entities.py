@@ -81,6 +81,7 @@ def test_own_entities_link_to_each_other_and_a_link_outlives_its_target(graph):
     assert (ann.link_ids, bob.link_ids) == ([bob.id], [ann.id])
     remove_entities(graph, ["Bob"])
     assert [(stored.entity, stored.link_ids) for stored in list_own(graph)] == [(ann.entity, [])]
+    assert add_entities(graph, [ann.entity]).updated == ["Ann"]
     add_entities(graph, [OwnEntity("Bob")])
     assert list_own(graph)[0].link_ids == [list_own(graph)[1].id] != [bob.id]
 

@@ -119,9 +119,16 @@ def add_entities(graph: Graph, entities: Iterable[OwnEntity]) -> AddSummary:
         raise LimitError(f"Add at most {MAX_ENTITIES_AT_ONCE:,} entities at once, not {len(by_title):,}.")
 
     def add(run: Run) -> AddSummary:
+        # A link outlives its target, so what `elgraph own` lists can be added again.
+        kept = dict(run(f"{_RECORDS} RETURN title, o.links", titles=list(by_title)))
         summary = _write(run, list(by_title.values()), graph.build.language, never_redirect=())
         known = _find(run, [link for entity in by_title.values() for link in entity.links])
-        unknown = [(e.title, link) for e in by_title.values() for link in e.links if link not in known]
+        unknown = [
+            (title, link)
+            for title, entity in by_title.items()
+            for link in entity.links
+            if link not in known and link not in kept.get(title, ())
+        ]
         if unknown:
             others = f" {len(unknown) - 1} more links are unknown too." if len(unknown) > 1 else ""
             raise InputError(
