@@ -14,6 +14,7 @@ Span = tuple[int, int]
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 MAX_MENTIONS = 500_000
+MAX_EXPLAINED_MENTIONS = 50_000
 MAX_MENTION_CHARACTERS = 1_000
 BATCH_CHARACTERS = 100_000
 BATCH_DOCUMENTS = 256
@@ -30,10 +31,10 @@ class Document:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise InputError(f"A document's text must be a string, not {type(self.text).__name__}.")
-        _check_limit("The document has", len(self.text), "characters", MAX_DOCUMENT_CHARACTERS)
+        check_limit("The document has", len(self.text), "characters", MAX_DOCUMENT_CHARACTERS)
         if self.mentions is not None:
             given = tuple(self.mentions)
-            _check_limit("The document has", len(given), "mentions", MAX_MENTIONS)
+            check_limit("The document has", len(given), "mentions", MAX_MENTIONS)
             object.__setattr__(self, "mentions", tuple(_checked_span(span, len(self.text)) for span in given))
 
 
@@ -44,11 +45,11 @@ def _checked_span(span: Span, length: int) -> Span:
         raise InputError(f"A mention must be two whole numbers, start and end, not {span!r:.80}.") from None
     if not 0 <= start < end <= length:
         raise InputError(f"The mention from {start} to {end} is no part of a text of {length:,} characters.")
-    _check_limit(f"The mention at {start} has", end - start, "characters", MAX_MENTION_CHARACTERS)
+    check_limit(f"The mention at {start} has", end - start, "characters", MAX_MENTION_CHARACTERS)
     return start, end
 
 
-def _check_limit(subject: str, count: int, things: str, limit: int) -> None:
+def check_limit(subject: str, count: int, things: str, limit: int) -> None:
     if count > limit:
         raise LimitError(f"{subject} {count:,} {things}, and the limit is {limit:,}.")
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 from elgraph.documents import Document, Link, LinkedDocument
 from elgraph.formats.labels import GoldDocument
 from elgraph.formats.table import format_table
-from elgraph.wiki.titles import normalize_title
+from elgraph.graph.queries import Graph, find_titles
 
 if TYPE_CHECKING:
     from elgraph import Linker
-    from elgraph.graph.queries import Graph
 
 RECALL_CANDIDATES = 30
 CALIBRATION_BINS = 10
@@ -71,17 +70,13 @@ def evaluate(
     return replace(scores, end_to_end=ours, end_to_end_baseline=baseline)
 
 
-def known_titles(graph: "Graph", gold: Iterable[GoldDocument]) -> dict[str, str]:
+def known_titles(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, str]:
     """Each gold title that the graph knows, with the title of the entity that its redirects lead to."""
     titles = sorted({mention.title for document in gold for mention in document.mentions if mention.title})
     known: dict[str, str] = {}
     for start in range(0, len(titles), _TITLES_PER_QUERY):
-        spellings = {title: normalize_title(title) for title in titles[start : start + _TITLES_PER_QUERY]}
-        ids = graph.resolve([*spellings, *spellings.values()])
-        entities = graph.entities(list(set(ids.values())))
-        for title, normalized in spellings.items():
-            if (found := ids.get(title, ids.get(normalized))) is not None:
-                known[title] = entities[found].title
+        found = find_titles(graph.connection.read, titles[start : start + _TITLES_PER_QUERY])
+        known |= {title: entity.title for title, entity in found.items()}
     return known
 
 

@@ -23,6 +23,13 @@ _preset_option = click.option(
     default="default",
     help="Model sizes and budgets: 'paper' is SA-ESF as published, 'quick' is the demo's.",
 )
+_set_option = click.option(
+    "--set",
+    "changes",
+    metavar="NAME=NUMBER",
+    multiple=True,
+    help="Change one of the preset's sizes or budgets, such as scorer_epochs=1. May be repeated.",
+)
 
 
 @click.command(epilog=examples("demo", "demo --home ./demo"))
@@ -58,6 +65,7 @@ def demo() -> None:
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--no-train", is_flag=True, help="Stop once the graph is loaded.")
 @_preset_option
+@_set_option
 @click.option(
     "--red-links/--no-red-links",
     default=None,
@@ -71,6 +79,7 @@ def ingest(
     sources: tuple[str, ...],
     no_train: bool,
     preset: str,
+    changes: tuple[str, ...],
     red_links: bool | None,
     mirror: str | None,
     workers: int | None,
@@ -89,7 +98,7 @@ def ingest(
         sources,
         server=chosen_server(),
         train=not no_train,
-        settings=TrainingSettings.preset(preset),
+        settings=TrainingSettings.preset(preset).changed(changes),
         red_links=red_links,
         workers=workers,
         scheduler=scheduler,
@@ -99,8 +108,11 @@ def ingest(
     print_rows(describe(build))
 
 
-@click.command(epilog=examples("train", "train --preset paper", "train --tune labelled.jsonl"))
+@click.command(
+    epilog=examples("train", "train --preset paper --set scorer_epochs=1", "train --tune labelled.jsonl")
+)
 @_preset_option
+@_set_option
 @click.option(
     "--tune",
     metavar="GOLD",
@@ -109,7 +121,7 @@ def ingest(
 )
 @encoding_option
 @knowledge_base_options
-def train(preset: str, tune: tuple[str, ...], encoding: str | None) -> None:
+def train(preset: str, changes: tuple[str, ...], tune: tuple[str, ...], encoding: str | None) -> None:
     """Train the models again, or adapt them to your labels.
 
     After `ingest --no-train`, this finishes that build.
@@ -119,12 +131,12 @@ def train(preset: str, tune: tuple[str, ...], encoding: str | None) -> None:
     from elgraph.build.summary import describe
     from elgraph.formats.gold import read_gold
 
-    if tune and preset != "default":
-        raise click.UsageError("--tune adapts the models that you have, so it takes no --preset.")
+    if tune and (preset != "default" or changes):
+        raise click.UsageError("--tune adapts the models that you have, so it takes no --preset or --set.")
     build = train(
         chosen_home(),
         server=chosen_server(),
-        settings=TrainingSettings.preset(preset),
+        settings=TrainingSettings.preset(preset).changed(changes),
         tune=[document for path in tune for document in read_gold(path, encoding)] if tune else None,
         progress=chosen_progress(),
     )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from elgraph.arrays import Flags, Ints
 from elgraph.embeddings.pages import JoinedPages, Share, read_pages
 from elgraph.embeddings.vocabulary import RESERVED, Vocabulary
+from elgraph.wiki.tables_database import open_database
 from elgraph.wiki.words import DOT, NUMBER, SPACE, STOP
 
 _COUNTS = ["total", "inside", "capitalised", "before_capital"]
@@ -62,19 +63,15 @@ def write_part(shard: Path, *, work: Path, share: Share, language: str) -> None:
 
 
 def count_vocabulary(work: Path, language: str, *, min_count: int, size: int) -> Vocabulary:
-    import duckdb
-
     sums = ", ".join(f"sum({name})::BIGINT AS {name}" for name in _COUNTS)
-    with duckdb.connect(config={"temp_directory": str(work / "spill")}) as database:
-        columns = database.execute(
-            f"SELECT word, {sums} FROM read_parquet($files) WHERE word <> '' GROUP BY word "
-            "HAVING sum(total) >= $min_count ORDER BY sum(total) DESC, word LIMIT $size",
-            {
-                "files": [str(path) for path in work.glob("*.words.parquet")],
-                "min_count": min_count,
-                "size": size,
-            },
-        ).fetchnumpy()
+    with open_database(work / "spill", None) as database:
+        columns = database.columns(
+            f"SELECT word, {sums} FROM read_parquet(?) WHERE word <> '' GROUP BY word "
+            "HAVING sum(total) >= ? ORDER BY sum(total) DESC, word LIMIT ?",
+            [str(path) for path in work.glob("*.words.parquet")],
+            min_count,
+            size,
+        )
     counts: NDArray[np.int64] = np.column_stack([columns[name] for name in _COUNTS]).astype(np.int64)
     return Vocabulary.of(language, columns["word"].tolist(), np.pad(counts, ((RESERVED, 0), (0, 0))))
 

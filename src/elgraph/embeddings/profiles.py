@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 from scipy import sparse
 
 from elgraph.arrays import Floats, Ints, ranges
@@ -28,7 +27,6 @@ def write_profiles(
     count = len(columns["inlinks"])
     topics, context_words = _link_contexts(parts, words, columns["inlinks"])
     kind = profile_type(words.vectors.shape[1])
-    lower_shares = _lower_shares(tables, count)
     # Written as a stream: a full disk is then an error, where a memory map would be killed.
     with (folder / "profiles.npy").open("wb") as file:
         header = {"descr": np.lib.format.dtype_to_descr(kind), "fortran_order": False, "shape": (count,)}
@@ -38,7 +36,6 @@ def write_profiles(
             descriptions = [text[:_DESCRIPTION_CHARACTERS] for text in batch["description"]]
             profiles = words.describe(batch["title"], descriptions, topics[rows], context_words[rows])
             profiles["has_page"] = batch["has_page"]
-            profiles["lower_share"] = lower_shares[rows]
             for name, values in columns.items():
                 profiles[name] = values[rows]
             file.write(profiles.tobytes())
@@ -79,14 +76,3 @@ def _link_contexts(
     # Many contexts outweigh the title and description, but slowly.
     topics /= np.maximum(uses, 1)[:, None] ** 0.75
     return topics, sum(sums[1:], sums[0])
-
-
-def _lower_shares(tables: Path, count: int) -> Floats:
-    lower, total = np.zeros(count, np.float32), np.ones(count, np.float32) / 2
-    for batch in pq.ParquetFile(tables / "refers_to.parquet").iter_batches(
-        columns=["entity", "count", "lower"]
-    ):
-        entities = batch["entity"].to_numpy()
-        np.add.at(lower, entities, batch["lower"].to_numpy().astype(np.float32))
-        np.add.at(total, entities, batch["count"].to_numpy().astype(np.float32))
-    return lower / total

@@ -7,28 +7,28 @@ under both titles. A whole Wikipedia has all its redirects, and needs none of th
 
 from pathlib import Path
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from elgraph.arrays import best_of_groups
 from elgraph.embeddings.vectors import Profiles
+from elgraph.wiki.tables_database import open_database
 
 # For each title, the other entities that it, or its singular, names.
 _RIVALS = """
 WITH entities AS (
-    SELECT id, title = upper(title) AS is_acronym, hash(left(description, 200)) AS lead, has_page
-    FROM read_parquet($entities)),
+    SELECT id, title = upper(title) AS is_acronym, nullif(left(description, 200), '') AS lead
+    FROM read_parquet($1)),
 titles AS (
     SELECT entity, count, key, unnest(list_distinct([key, regexp_replace(key, '^the|s$', '')])) AS asked
-    FROM read_parquet($names) WHERE starts_with(via, 'title'))
+    FROM read_parquet($2) WHERE starts_with(via, 'title'))
 SELECT own.entity, rival.entity AS rival, a.is_acronym AND NOT b.is_acronym AS is_acronym,
        rival.count / (own.count + 0.5) AS ratio,
        regexp_matches(rival.via, 'title|redirect')
            OR (a.is_acronym AND rival.via LIKE '%anchor%acronym') AS same_name,
-       a.has_page AND a.lead = b.lead AS same_lead
+       coalesce(a.lead = b.lead, false) AS same_lead
 FROM titles own
-JOIN read_parquet($names) rival ON rival.key = own.asked AND rival.entity <> own.entity AND rival.rank < 4
+JOIN read_parquet($2) rival ON rival.key = own.asked AND rival.entity <> own.entity AND rival.rank < 4
 JOIN entities a ON a.id = own.entity
 JOIN entities b ON b.id = rival.entity
 WHERE starts_with(rival.via, 'title') OR own.asked = own.key AND (rival.count > 0 OR same_name)
@@ -38,9 +38,8 @@ ORDER BY own.entity, rival.entity, ratio
 
 def canonical_entities(tables: Path, profiles: Profiles, spill: Path) -> NDArray[np.int32]:
     """For each entity, the one that it probably redirects to, or itself."""
-    files = {"names": str(tables / "refers_to.parquet"), "entities": str(tables / "entities.parquet")}
-    with duckdb.connect(config={"temp_directory": str(spill), "memory_limit": "2GB"}) as database:
-        pairs = database.execute(_RIVALS, files).fetchnumpy()
+    with open_database(spill, None) as database:
+        pairs = database.columns(_RIVALS, str(tables / "entities.parquet"), str(tables / "refers_to.parquet"))
     own, rival = profiles[pairs["entity"]], profiles[pairs["rival"]]
     ratio, same_name, same_lead = pairs["ratio"], pairs["same_name"], pairs["same_lead"]
     alike = np.einsum("ij,ij->i", own["topic"], rival["topic"], dtype=np.float32)

@@ -28,7 +28,6 @@ def profile_type(dimensions: int) -> np.dtype[Any]:
             ("title_words", "i4", TITLE_WORDS),
             ("keywords", "i4", KEYWORDS),  # the most telling words of its description and link contexts
             ("topic", "f2", dimensions),  # the mean vector of its title, description and link contexts
-            ("lower_share", "f2"),  # how often its anchors are in lower case
             ("has_page", "?"),
             ("has_redirect", "?"),
             ("title_kind", "u1"),

@@ -15,11 +15,10 @@ from typing import NamedTuple
 from elgraph.errors import InputError, LimitError
 from elgraph.graph import saved
 from elgraph.graph.bolt import Run
-from elgraph.graph.queries import RESOLVE, Graph
+from elgraph.graph.queries import Found, Graph, find_titles
 from elgraph.graph.schema import DELETE_NODES, OURS, STAMP
 from elgraph.own_entity import OwnEntity
 from elgraph.wiki.names import name_key, without_qualifier
-from elgraph.wiki.titles import normalize_title
 
 __all__ = ["AddSummary", "OwnEntity", "StoredEntity", "add_entities", "list_own", "remove_entities"]
 
@@ -101,12 +100,6 @@ class StoredEntity:
     link_ids: list[int]  # of those links that this build knows
 
 
-class _Found(NamedTuple):
-    id: int
-    title: str
-    is_redirect: bool
-
-
 def add_entities(graph: Graph, entities: Iterable[OwnEntity]) -> AddSummary:
     """Add all of these or none. Each replaces what was added under its title before."""
     by_title: dict[str, OwnEntity] = {}
@@ -122,7 +115,7 @@ def add_entities(graph: Graph, entities: Iterable[OwnEntity]) -> AddSummary:
         # A link outlives its target, so what `elgraph own` lists can be added again.
         kept = dict(run(f"{_RECORDS} RETURN title, o.links", titles=list(by_title)))
         summary = _write(run, list(by_title.values()), graph.build.language, never_redirect=())
-        known = _find(run, [link for entity in by_title.values() for link in entity.links])
+        known = find_titles(run, [link for entity in by_title.values() for link in entity.links])
         unknown = [
             (title, link)
             for title, entity in by_title.items()
@@ -158,7 +151,7 @@ def remove_entities(graph: Graph, titles: Iterable[str]) -> None:
 def list_own(graph: Graph) -> list[StoredEntity]:
     """All that the user added, by title."""
     rows = [(id_, OwnEntity(*given)) for id_, *given in graph.connection.read(_LIST)[0][0]]
-    found = _find(graph.connection.read, [link for _, entity in rows for link in entity.links])
+    found = find_titles(graph.connection.read, [link for _, entity in rows for link in entity.links])
     return [StoredEntity(id_, entity, _link_ids(entity, found)) for id_, entity in rows]
 
 
@@ -179,14 +172,14 @@ def _write(run: Run, entities: list[OwnEntity], language: str, never_redirect: C
     titles = [entity.title for entity in entities]
     existing = {
         title: found
-        for title, found in _find(run, titles).items()
+        for title, found in find_titles(run, titles).items()
         if (found.id >= 0 or found.title == title) and not (found.is_redirect and title in never_redirect)
     }
     new = [title for title in titles if title not in existing]
     with _replacing(run, titles) as change:
         ids = {title: found.id for title, found in existing.items()}
         ids.update(run(_CREATE_ENTITIES, titles=new, no_inlinks=b""))
-        linked = _find(run, [link for entity in entities for link in entity.links])
+        linked = find_titles(run, [link for entity in entities for link in entity.links])
         keys = {entity.title: own_keys(entity, language) for entity in entities}
         records = [
             {"id": ids[e.title], "given": asdict(e), "keys": keys[e.title], "link_ids": _link_ids(e, linked)}
@@ -224,14 +217,5 @@ def _replacing(run: Run, titles: list[str]) -> Iterator[_Change]:
     run(f"{STAMP} SET stamp.revision = stamp.revision + 1")
 
 
-def _find(run: Run, titles: Sequence[str]) -> dict[str, _Found]:
-    """Each title's entity, as it is spelt or else as Wikipedia would spell it."""
-    # To Wikipedia, "C# toolkit" is a section of the page "C".
-    spellings = {title: (title,) if "#" in title else (title, normalize_title(title)) for title in titles}
-    rows = run(RESOLVE, titles=list(set().union(*spellings.values())))[0][0]
-    found = {spelling: _Found(id_, title, title != spelling) for spelling, id_, title in rows}
-    return {title: found[s] for title, forms in spellings.items() for s in reversed(forms) if s in found}
-
-
-def _link_ids(entity: OwnEntity, found: dict[str, _Found]) -> list[int]:
+def _link_ids(entity: OwnEntity, found: dict[str, Found]) -> list[int]:
     return list(dict.fromkeys(found[link].id for link in entity.links if link in found))

@@ -11,6 +11,7 @@ from elgraph.graph.bolt import Connection, Run
 from elgraph.graph.schema import OURS, STAMP, missing_graph
 from elgraph.home import FORMAT_VERSION, Build, Home
 from elgraph.wiki.names import SOURCES
+from elgraph.wiki.titles import normalize_title
 
 T = TypeVar("T")
 
@@ -76,6 +77,12 @@ class Entity(NamedTuple):
     inlinks: bytes  # sorted little-endian uint32 hashes of the linking articles, cut short for a hub
 
 
+class Found(NamedTuple):
+    id: int
+    title: str
+    is_redirect: bool
+
+
 class Graph:
     """One build's graph. It is thread-safe, and works again by itself once a stopped server is back."""
 
@@ -112,8 +119,8 @@ class Graph:
         return {row[0]: Entity._make(row) for row in rows}
 
     def resolve(self, titles: Sequence[str]) -> dict[str, int]:
-        """The entity of each title that is an entity's or a redirect's, spelt exactly."""
-        return {title: id_ for title, id_, _ in self.connection.read(RESOLVE, titles=list(titles))[0][0]}
+        """The entity of each title that is an entity's or a redirect's."""
+        return {title: found.id for title, found in find_titles(self.connection.read, titles).items()}
 
     def edges(self) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.int32]]]:
         """Wikipedia's links and facts as (relation, sources, targets), in batches of a fixed order."""
@@ -151,6 +158,15 @@ class Graph:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def find_titles(run: Run, titles: Sequence[str]) -> dict[str, Found]:
+    """Each title's entity, as it is spelt or else as Wikipedia would spell it."""
+    # To Wikipedia, "C# toolkit" is a section of the page "C".
+    spellings = {title: (title,) if "#" in title else (title, normalize_title(title)) for title in titles}
+    rows = run(RESOLVE, titles=list(set().union(*spellings.values())))[0][0]
+    found = {spelling: Found(id_, title, title != spelling) for spelling, id_, title in rows}
+    return {title: found[s] for title, forms in spellings.items() for s in reversed(forms) if s in found}
 
 
 def _with_own(row: NameRow, own: list[int]) -> NameRow:

@@ -41,10 +41,18 @@ class Outcome:
 
 
 class Answers:
-    def __init__(self, outcome: Outcome, entities: EntityTable, base_url: str, request: Request) -> None:
+    def __init__(
+        self,
+        outcome: Outcome,
+        entities: EntityTable,
+        base_url: str,
+        caution: tuple[float, float],
+        request: Request,
+    ) -> None:
         self._outcome, self._base_url, self._request = outcome, base_url, request
         winners = outcome.winners
-        self._probabilities = np.exp(np.append(outcome.scores, -np.inf))
+        ceiling, power = caution
+        self._probabilities = ceiling * np.exp(power * np.append(outcome.scores, -np.inf))
         self._answered = (winners >= 0) & (self._probabilities[winners] >= request.threshold)
         self._shown = self._rows_to_show() if request.top else {}
         needed = outcome.shortlist.candidates.entities[winners[self._answered]].tolist()

@@ -28,9 +28,9 @@ from elgraph.linker.variants import number_key, part_keys, spelling
 from elgraph.wiki.names import SOURCES
 
 EXACT, CLEANED, LONG_FORM, PART, FUZZY = range(5)
-_KIND_WEIGHTS = np.array([1, 0.3, 1, 0.1, 0.1], np.float32)
-# A name that fits an entity with more in-links than this needs no guessing.
-_SETTLED = 15
+_KIND_WEIGHTS = np.array([1, 0.3, 1, 0.1, 0.3], np.float32)
+# No guesses are made for a name that fits an entity with more in-links than these.
+_NO_NEED_OF_PARTS, _NO_NEED_OF_NEAR_MISSES = 15, 2
 _FUZZY_LENGTHS = range(5, 25)
 _WHOLE_NAME = via_bits("title,redirect")
 _FULL_NAME = via_bits("title,redirect,base,alias,disambiguation")
@@ -81,10 +81,17 @@ class CandidateFinder:
                     key, cleaned, *_ = spelling(long_form, self.language)
                     queries += [(mention, other, LONG_FORM) for other in (key, *cleaned)]
         rows, mentions, kinds, groups = self._ask(batch, queries)
+        # The graph knows Wikipedia's entities by their surnames too, but not the user's.
+        own = np.flatnonzero((kinds == LONG_FORM) & (rows[:, VIA] & VIA_BITS["own"] > 0))
+        if len(own):
+            rows = np.concatenate([rows, rows[own]])
+            rows[-len(own) :, COUNT : VIA + 1] = 0, 0, 0, VIA_BITS["tail"]
+            mentions, kinds = np.append(mentions, mentions[own]), np.append(kinds, [EXACT] * len(own))
+            groups = np.append(groups, np.searchsorted([mention for mention, _, _ in queries], mentions[own]))
         if self.guesses:
-            settled = (rows[:, VIA] & ~_CUT_NAME > 0) & (rows[:, INLINKS] > _SETTLED)
-            unsettled = np.flatnonzero(np.bincount(mentions[settled], minlength=len(names)) == 0).tolist()
-            more = self._ask(batch, self._guess(unsettled, names))
+            best_known = np.zeros(len(names), np.int64)
+            np.maximum.at(best_known, mentions, rows[:, INLINKS] * (rows[:, VIA] & ~_CUT_NAME > 0))
+            more = self._ask(batch, self._guess(names, best_known))
             groups = np.concatenate([groups, more[3] + len(queries)])
             rows, mentions, kinds = (
                 np.concatenate(pair) for pair in zip((rows, mentions, kinds), more, strict=False)
@@ -93,15 +100,18 @@ class CandidateFinder:
         shapes = np.array(list(map(_shape, names, openings, (way for _, way in longer))), np.float32)
         return _merge(rows, mentions, kinds, groups, shapes)
 
-    def _guess(self, mentions: list[int], names: list[str]) -> list[Query]:
-        keys = {mention: spelling(names[mention], self.language).key for mention in mentions}
+    def _guess(self, names: list[str], best_known: Ints) -> list[Query]:
+        queries = [
+            (mention, key, PART)
+            for mention in np.flatnonzero(best_known <= _NO_NEED_OF_PARTS).tolist()
+            for key in part_keys(names[mention], self.language)
+        ]
+        doubtful = np.flatnonzero(best_known <= _NO_NEED_OF_NEAR_MISSES).tolist()
+        keys = {mention: spelling(names[mention], self.language).key for mention in doubtful}
         misspellable = [key for key in dict.fromkeys(keys.values()) if len(key) in _FUZZY_LENGTHS]
         near = dict(zip(misspellable, self.lexicon.near_misses(misspellable), strict=True))
-        parts = [
-            (mention, key, PART) for mention in mentions for key in part_keys(names[mention], self.language)
-        ]
-        return parts + [
-            (mention, other, FUZZY) for mention in mentions for other in near.get(keys[mention], ())
+        return queries + [
+            (mention, other, FUZZY) for mention, key in keys.items() for other in near.get(key, ())
         ]
 
     def _ask(self, batch: Batch, queries: list[Query]) -> tuple[Rows, Ints, Ints, Ints]:

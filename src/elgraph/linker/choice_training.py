@@ -19,10 +19,20 @@ from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps, joint_evidence
 from elgraph.linker.training_run import TrainingRun
 
+LEAST_TO_HOLD_BACK = 4
 _HOLD_BACK_EVERY = 8
 _MOST_HELD_BACK = 24
 # On wiki pages the ranker leaves little for relatedness to add. Other texts need it more.
-_LEAST_PAIR_WEIGHT = 1.5
+_LEAST_PAIR_WEIGHT = 2.0
+_NAME_WEIGHT = 0.2
+
+
+def split_lessons(lessons: list[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
+    """Those to fit on, and those held back. Too few to spare any serve as both."""
+    if len(lessons) < LEAST_TO_HOLD_BACK:
+        return lessons, lessons
+    held = range(0, min(len(lessons), _HOLD_BACK_EVERY * _MOST_HELD_BACK), _HOLD_BACK_EVERY)
+    return [each for at, each in enumerate(lessons) if at not in held], [lessons[at] for at in held]
 
 
 def local_set(lessons: Sequence[Lesson]) -> RankingSet:
@@ -41,27 +51,27 @@ def fit_choice(
 ) -> tuple[Ranker | Equation16, RankingSet]:
     """Fits and saves the ranker, then the GCS weights on lessons held back from it, which it also returns."""
     scorer = Scorer(network, steps.scorer_inputs)
-    fitted: list[RankingSet] = []
-    held_back: list[tuple[RankingSet, Evidence, list[Neighbourhood], np.ndarray]] = []
-    with run.progress.task("Scoring and relating candidates", len(lessons)) as advance:
-        for number, lesson in enumerate(lessons):
+    fitting, checking = split_lessons(lessons)
+    with run.progress.task("Scoring and relating candidates", len(fitting) + len(checking)) as advance:
+
+        def prepared(lesson: Lesson) -> tuple[RankingSet, Evidence, list[Neighbourhood], np.ndarray]:
             shortlist = steps.shortlist(lesson.candidates, lesson.evidence, shortlister)
             graphs = steps.relate(lesson.batch, shortlist)
             evidence = joint_evidence(shortlist, scorer.score(lesson.batch, shortlist.candidates)[0], graphs)
             right = lesson.is_right(shortlist.candidates)
-            data = RankingSet.of(evidence, right, lesson)
-            if number % _HOLD_BACK_EVERY == 0 and len(held_back) < _MOST_HELD_BACK:
-                held_back.append((data, evidence, graphs, right))
-            if number % _HOLD_BACK_EVERY or number >= _HOLD_BACK_EVERY * _MOST_HELD_BACK or len(lessons) < 4:
-                fitted.append(data)
             advance(1)
-    data = RankingSet.join(fitted)
+            return RankingSet.of(evidence, right, lesson), evidence, graphs, right
+
+        data = RankingSet.join(prepared(lesson)[0] for lesson in fitting)
+        held_back = list(map(prepared, checking))
     with run.progress.task("Training the ranker", 1) as advance:
         ranker: Ranker | Equation16
         if run.settings.equation_16:
             ranker = fit_alpha(data)
         elif start is None:
-            ranker = train_ranker(data, epochs=run.settings.ranker_epochs, advance=advance)
+            ranker = train_ranker(
+                data, epochs=run.settings.ranker_epochs, name_weight=_NAME_WEIGHT, advance=advance
+            )
         else:
             ranker = tune_ranker(start, data, epochs=run.settings.ranker_epochs, advance=advance)
     save_weights(run.folder, "ranker", ranker)

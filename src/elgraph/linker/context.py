@@ -55,7 +55,6 @@ def context_features(
         profiles["has_page"],
         profiles["has_redirect"],
         profiles["id_row"] > 0,
-        profiles["lower_share"],
         *(profiles["title_kind"] == kind for kind in (QUALIFIED, PLACED, NUMBERED)),
     ]
     return np.hstack([fits, np.column_stack(traits)[rows]], dtype=np.float32)

@@ -1,8 +1,7 @@
 """Labelled texts made from held-out pages.
 
-Wikipedia links the first, full form of a name, once, and leaves famous names unlinked. Other writing repeats
-names, shortens them, shouts them and is often brief. So unlinked names whose meaning is plain are labelled
-too, and excerpts are rewritten in those styles.
+Wikipedia links the first, full form of a name, once. Other writing repeats names, shortens them, shouts them
+and is often brief. So unlinked repeats are labelled too, and excerpts are rewritten in those styles.
 """
 
 import re
@@ -18,7 +17,6 @@ from elgraph.documents import Span
 from elgraph.embeddings.pages import Page
 from elgraph.embeddings.vocabulary import Vocabulary
 from elgraph.linker.mentions import EVERYDAY, LEADING, SENTENCE_START
-from elgraph.linker.name_table import COUNT, ENTITY, LOWER_COUNT
 from elgraph.linker.own_share import OwnShare
 from elgraph.linker.steps import Steps
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_legal_form, without_qualifier
@@ -28,14 +26,15 @@ _PAGE_CHARACTERS = 20_000
 _REPEATS_PER_EXCERPT = 2
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
-_FAMOUS_LINKS = 20
+# How much an example counts. Those that no editor labelled are sometimes wrong, and never surprising.
+_LINK, _REPEAT = 1.0, 0.25
 
 
 class Label(NamedTuple):
     start: int
     end: int
     entity: int
-    is_link: bool
+    weight: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +43,7 @@ class Example:
     spans: list[Span]
     entities: list[int | None]  # None for one that the knowledge base lacks
     own_share: OwnShare | None = None
+    weights: list[float] | None = None
 
 
 def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
@@ -52,7 +52,7 @@ def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
     written = page.targets
     page = replace(page, targets=steps.entities.canonical(np.array(written, np.int64)).tolist())
     links = [
-        Label(start, end, entity, True)
+        Label(start, end, entity, _LINK)
         for start, end, entity in page.text_links()
         if end <= len(text) and end - start <= MAX_NAME_CHARACTERS
     ]
@@ -72,14 +72,14 @@ def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
         for label in labels:
             if position <= label.start and label.end <= end:
                 seen[label.entity] += 1
-                is_wanted = label.is_link or seen[label.entity] <= _REPEATS_PER_EXCERPT
+                is_wanted = label.weight == _LINK or seen[label.entity] <= _REPEATS_PER_EXCERPT
                 if is_wanted and not (names_only and text[label.start : label.end].islower()):
                     kept.append(label)
                     position = label.end
         if kept:
             excerpt, spans = _restyled(text, (start, end), kept, titles, steps.words.vocabulary, random)
             entities = [None if label.entity in gone else label.entity for label in kept]
-            yield Example(excerpt, spans, entities, own_share)
+            yield Example(excerpt, spans, entities, own_share, [label.weight for label in kept])
 
 
 def _own_share(page: Page, written_targets: list[int], language: str) -> OwnShare:
@@ -92,7 +92,7 @@ def _own_share(page: Page, written_targets: list[int], language: str) -> OwnShar
 
 
 def _unlinked(page: Page, text: str, links: list[Label], titles: dict[int, str], steps: Steps) -> list[Label]:
-    """Detected names that repeat the title or surname of a linked entity, or have one famous meaning."""
+    """Detected names that repeat the title or surname of a linked entity."""
     language, vocabulary = steps.language, steps.words.vocabulary
     meanings: dict[str, set[int]] = defaultdict(set)
     for entity, title in titles.items():
@@ -108,11 +108,9 @@ def _unlinked(page: Page, text: str, links: list[Label], titles: dict[int, str],
     keys = {
         span: name_key(text[span[0] : span[1]], language) for span in detected if taken.find(1, *span) < 0
     }
-    for key, rows in steps.finder.names.get(key for key in keys.values() if key not in meanings).items():
-        counts = rows[:, COUNT] - rows[:, LOWER_COUNT]
-        if counts.max(initial=0) >= max(_FAMOUS_LINKS, 0.4 * counts.sum(), 2 * np.sort(counts)[-2:-1].sum()):
-            meanings[key].add(int(rows[counts.argmax(), ENTITY]))
-    return [Label(*span, min(meanings[key]), False) for span, key in keys.items() if len(meanings[key]) == 1]
+    return [
+        Label(*span, min(meanings[key]), _REPEAT) for span, key in keys.items() if len(meanings[key]) == 1
+    ]
 
 
 def _base(title: str) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
-from elgraph.arrays import Flags, Ints
+from elgraph.arrays import Flags, Floats, Ints
 from elgraph.linker.candidates import Candidates
 from elgraph.linker.examples import Example
 from elgraph.linker.passages import Batch, Passage, batch_passages
@@ -23,25 +24,25 @@ class Lesson:
     evidence: Evidence
     truths: Ints  # each mention's entity
     inlinks: Ints  # and how many pages link to it
+    weights: Floats
 
     def is_right(self, candidates: Candidates) -> Flags:
         return candidates.entities == self.truths[candidates.mentions]
 
 
 def make_lessons(examples: Iterable[Example], steps: Steps) -> Iterator[Lesson]:
-    truths: list[int] = []
+    waiting: list[tuple[int, float]] = []
 
     def passages() -> Iterator[Passage]:
         for example in examples:
-            labels = [NOT_IN_GRAPH if entity is None else entity for entity in example.entities] + [
-                UNLABELLED
-            ]
+            entities = [NOT_IN_GRAPH if entity is None else entity for entity in example.entities]
+            labels = [*zip(entities, example.weights or repeat(1.0), strict=False), (UNLABELLED, 0.0)]
             for passage in steps.find_mentions(example.text, example.spans, example.own_share):
-                truths.extend(labels[slot] for slot in passage.slots)
+                waiting.extend(labels[slot] for slot in passage.slots)
                 yield passage
 
     for batch in batch_passages(passages()):
-        entities = np.array(truths)
-        inlinks = steps.entities.profiles(entities)["inlinks"]
-        yield Lesson(batch, *steps.find_candidates(batch), entities, inlinks)
-        truths.clear()
+        truths, weights = map(np.array, zip(*waiting, strict=True))
+        inlinks = steps.entities.profiles(truths)["inlinks"]
+        yield Lesson(batch, *steps.find_candidates(batch), truths, inlinks, weights)
+        waiting.clear()

@@ -15,6 +15,7 @@ from elgraph.wiki.words import COMMA, DOT, LINE, Words
 
 MAX_NAME_WORDS = 12
 _ABBREVIATION_LETTERS = 3
+_LETTERS = ["", *ascii_lowercase]
 # Columns of the statistics: the share of pages that link the phrase, among those that have it capitalised
 # and those that have it otherwise; the share that have it inside some link; how often it is in lower case.
 LINKED_CAPITALISED, LINKED_OTHERWISE, INSIDE_LINK, LOWER_SHARE = range(4)
@@ -55,25 +56,31 @@ class Lexicon:
         return (rows >= 0) | is_own, statistics, is_own
 
     def near_misses(self, keys: list[str]) -> list[list[str]]:
-        """For each key, the names one edit away that keep its first letter."""
-        edits = [_edits(key) for key in keys]
-        flat = [edit for group in edits for edit in group]
-        owners = np.repeat(np.arange(len(keys)), [len(group) for group in edits])
-        found: list[list[str]] = [[] for _ in keys]
-        for index in np.flatnonzero(find(self.hashes, hash_strings(flat)[0]) >= 0).tolist():
-            if flat[index] != keys[owners[index]] and flat[index] not in found[owners[index]]:
-                found[owners[index]].append(flat[index])
-        return found
-
-
-def _edits(key: str) -> list[str]:
-    letters = ascii_lowercase if key.isascii() else sorted(set(key))
-    edits = []
-    for cut in range(1, len(key) + 1):
-        left, right = key[:cut], key[cut:]
-        edits += [left + right[1:], left + right[1:2] + right[:1] + right[2:]]
-        edits += [left + letter + rest for rest in (right, right[1:]) for letter in letters]
-    return edits
+        """For each key, the names that keep its first letter and differ by one other, or by a swap of two."""
+        # Each edit is a left part, a letter or none, and a right part; their hashes join without the strings.
+        sides = [
+            (number, key[:cut], right)
+            for number, key in enumerate(keys)
+            for cut in range(1, len(key) + 1)
+            for right in (
+                key[cut:],
+                key[cut + 1 :],
+                key[cut + 1 : cut + 2] + key[cut : cut + 1] + key[cut + 2 :],
+            )
+        ]
+        (left, left_shift), (right, _), (letter, letter_shift) = map(
+            hash_strings, ([side[1] for side in sides], [side[2] for side in sides], _LETTERS)
+        )
+        hashes = left[:, None] + left_shift[:, None] * (letter + letter_shift * right[:, None])
+        tried = np.ones(hashes.shape, bool)
+        tried[2::3, 1:] = False
+        edits = np.flatnonzero(tried)
+        edits = edits[np.argsort(hashes.ravel()[edits])]  # in order, the searches stay in the cache
+        found: list[set[str]] = [set() for _ in keys]
+        for edit in edits[find(self.hashes, hashes.ravel()[edits]) >= 0].tolist():
+            number, before, after = sides[edit // len(_LETTERS)]
+            found[number].add(before + _LETTERS[edit % len(_LETTERS)] + after)
+        return [sorted(names - {key}) for key, names in zip(keys, found, strict=True)]
 
 
 def phrases(

@@ -126,21 +126,21 @@ class Linker:
     ) -> list[LinkedDocument]:
         with self._lock:
             while True:
+                live = self.home.live()
                 try:
                     pipeline = self._current_pipeline()
                     limit = pipeline.models.threshold if threshold is None else threshold
                     linked = pipeline.link(documents, Request(limit, top, explain))
-                except EntitiesChangedError:
-                    if self.home.live() == self._build and self._graph.revision() == self._revision:
+                except ElgraphError as error:
+                    edited = (
+                        isinstance(error, EntitiesChangedError) and self.graph.revision() != self._revision
+                    )
+                    if self.home.live() == live and not edited:
                         raise
-                    continue
-                except ElgraphError:
-                    if self._closed or self.home.live() == self._build:
-                        raise
-                    continue
-                # A replaced graph is deleted at once, so it may have answered only in part.
-                if self.home.live() == self._build:
-                    return linked
+                else:
+                    # A replaced graph is deleted at once, so it may have answered only in part.
+                    if self.home.live() == self._build:
+                        return linked
 
     def _current_pipeline(self) -> Pipeline:
         revision = self.graph.revision()

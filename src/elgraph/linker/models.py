@@ -18,6 +18,8 @@ from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.sa_esf import SaEsf
 from elgraph.linker.settings import TrainingSettings
 
+NO_CAUTION = (1.0, 1.0)
+
 
 @dataclass(frozen=True)
 class Embeddings:
@@ -43,6 +45,7 @@ class Models:
     ranker: Ranker | Equation16
     gcs: GcsWeights
     threshold: float
+    caution: tuple[float, float]  # a candidate's probability p is reported as ceiling * p ** power
 
     @classmethod
     def of(cls, build: Build) -> "Models":
@@ -63,8 +66,9 @@ class Models:
                 load_ranker(folder, "ranker"),
                 GcsWeights(**record["gcs"]),
                 record["threshold"],
+                tuple(record["caution"]),
             )
-        except (OSError, ValueError, KeyError, EOFError, SafetensorError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(
                 f"The models in {folder} are damaged ({error}). Make them again with `elgraph train`."
             ) from error

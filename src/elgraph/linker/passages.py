@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 PASSAGE_MENTIONS = 40
 WIDE_CONTEXT = 120  # words on each side
+_WIDEST_GAP = 3_000  # characters between mentions of one passage
 _BATCH_MENTIONS = 1_000
 
 
@@ -99,12 +100,15 @@ def _cuts(text: str, spans: list[Span]) -> list[int]:
         return min(between.count("\n"), 3), "." in between, index
 
     cuts = [0]
-    while len(spans) - cuts[-1] > PASSAGE_MENTIONS:
-        least = PASSAGE_MENTIONS // 3
-        cuts.append(
-            max(range(cuts[-1] + least, min(cuts[-1] + PASSAGE_MENTIONS, len(spans) - least) + 1), key=width)
-        )
-    return [*cuts, len(spans)]
+    far = [at for at in range(1, len(spans)) if spans[at][0] - spans[at - 1][1] > _WIDEST_GAP]
+    least = PASSAGE_MENTIONS // 3
+    for stop in [*far, len(spans)]:
+        while stop - cuts[-1] > PASSAGE_MENTIONS:
+            cuts.append(
+                max(range(cuts[-1] + least, min(cuts[-1] + PASSAGE_MENTIONS, stop - least) + 1), key=width)
+            )
+        cuts.append(stop)
+    return cuts
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from elgraph.documents import Document, Link, LinkedDocument, Relation
+from elgraph.documents import (
+    MAX_EXPLAINED_MENTIONS,
+    Document,
+    Link,
+    LinkedDocument,
+    Relation,
+    check_limit,
+)
 from elgraph.linker.answers import Answers, Outcome, Request
 from elgraph.linker.choice import choose_jointly
 from elgraph.linker.models import Models
@@ -21,6 +28,12 @@ class Pipeline:
     def link(self, documents: Sequence[Document], request: Request) -> list[LinkedDocument]:
         # 1. Mentions, in passages of bounded size.
         passages = [self.steps.find_mentions(document.text, document.mentions) for document in documents]
+        if request.explain:
+            for document, group in zip(documents, passages, strict=True):
+                count = sum(slot >= 0 for passage in group for slot in passage.slots)
+                check_limit(
+                    f"The document {document.id!r} has", count, "mentions to explain", MAX_EXPLAINED_MENTIONS
+                )
         answers = self._answer([passage for group in passages for passage in group], request)
         return [
             _assemble(document, [next(answers) for _ in group])
@@ -45,7 +58,9 @@ class Pipeline:
         self, passages: list[Passage], request: Request
     ) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
         for batch in batch_passages(passages):
-            yield from Answers(self.decide(batch), self.steps.entities, self._base_url, request).by_passage()
+            yield from Answers(
+                self.decide(batch), self.steps.entities, self._base_url, self.models.caution, request
+            ).by_passage()
 
 
 def _assemble(

@@ -12,8 +12,7 @@ from elgraph.linker.lessons import NOT_IN_GRAPH, UNLABELLED, Lesson
 from elgraph.linker.ranker import MISSED, NIL, Equation16, Evidence, Ranker
 
 _BATCH = 256
-NIL_WEIGHT = 1.5
-DECAY = 6e5
+_LEAST_STEPS = 400
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class RankingSet:
     right: Flags
     is_nil: Flags
     inlinks: Ints  # of each mention's entity
+    weights: NDArray[np.float32]
 
     @classmethod
     def of(cls, evidence: Evidence, right: Flags, lesson: Lesson) -> "RankingSet":
@@ -40,6 +40,7 @@ class RankingSet:
             right[rows],
             truths[labelled] == NOT_IN_GRAPH,
             lesson.inlinks[labelled],
+            lesson.weights[labelled],
         )
 
     @classmethod
@@ -62,25 +63,19 @@ def _new_ranker(data: RankingSet) -> Ranker:
     return ranker
 
 
-def train_ranker(data: RankingSet, *, epochs: int, advance: Callable[[float], None]) -> Ranker:
+def train_ranker(
+    data: RankingSet, *, epochs: int, name_weight: float = 0, advance: Callable[[float], None]
+) -> Ranker:
     """A ranker for any text, from examples that are all Wikipedia's.
 
     Other texts name famous entities more often than links do, and their words say less about which entity is
     meant. So famous entities count for more, strong noise and decay keep the network from learning the wiki's
-    finer habits, and at the end the name's own evidence is given extra weight.
+    finer habits, and at the end the name's own evidence is given `name_weight` more.
     """
     ranker = _new_ranker(data)
-    weights = np.where(data.is_nil, NIL_WEIGHT, np.minimum(data.inlinks + 1, 300) ** 0.4)
-    _fit(
-        ranker,
-        data,
-        weights,
-        epochs=epochs,
-        noise=0.8,
-        decay=DECAY / max(len(weights) * epochs, 2e5),
-        advance=advance,
-    )
-    ranker.name_weight.fill_(0.25)
+    weights = data.weights * np.where(data.is_nil, 1.5, np.minimum(data.inlinks + 1, 300) ** 0.3)
+    _fit(ranker, data, weights, epochs=epochs, noise=0.6, decay=2, advance=advance)
+    ranker.name_weight.fill_(name_weight)
     return ranker
 
 
@@ -102,33 +97,32 @@ def _fit(
 ) -> None:
     """`advance` is called with shares that add up to 1."""
     count = len(data.sizes)
-    steps = epochs * -(-count // _BATCH)
-    if not steps:
+    if not count:
         return
+    steps = max(epochs * count // _BATCH, min(count // 8, _LEAST_STEPS), 1)
     # A handful of examples may nudge the ranker, but not overturn it.
     rate = 4e-3 * min(1, count / (4 * _BATCH))
     optimiser = torch.optim.AdamW(ranker.parameters(), rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, steps)
     stops = np.cumsum(data.sizes)
     rng = np.random.default_rng(0)
-    for _ in range(epochs):
-        for chosen in np.array_split(rng.choice(count, count, p=weights / weights.sum()), steps // epochs):
-            owners, rows = ranges(stops[chosen] - data.sizes[chosen], stops[chosen])
-            right = data.right[rows]
-            pairs, mentions = (
-                torch.from_numpy(data.pairs[rows]).float(),
-                torch.from_numpy(data.mentions[chosen]),
-            )
-            pairs[:, 1:] += noise * torch.randn_like(pairs[:, 1:]) * ranker.pair_scale[1, 1:]
-            scores, none = ranker(pairs, torch.from_numpy(owners), mentions)
-            unanswered = np.flatnonzero(np.bincount(owners[right], minlength=len(chosen)) == 0)
-            reasons = np.where(data.is_nil[chosen[unanswered]], NIL, MISSED)
-            loss = -(scores[right].sum() + none[unanswered, reasons].sum()) / len(chosen)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-            advance(1 / steps)
+    for chosen in rng.choice(count, (steps, _BATCH), p=weights / weights.sum()):
+        owners, rows = ranges(stops[chosen] - data.sizes[chosen], stops[chosen])
+        right = data.right[rows]
+        pairs, mentions = (
+            torch.from_numpy(data.pairs[rows]).float(),
+            torch.from_numpy(data.mentions[chosen]),
+        )
+        pairs[:, 1:] += noise * torch.randn_like(pairs[:, 1:]) * ranker.pair_scale[1, 1:]
+        scores, none = ranker(pairs, torch.from_numpy(owners), mentions)
+        unanswered = np.flatnonzero(np.bincount(owners[right], minlength=len(chosen)) == 0)
+        reasons = np.where(data.is_nil[chosen[unanswered]], NIL, MISSED)
+        loss = -(scores[right].sum() + none[unanswered, reasons].sum()) / len(chosen)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        advance(1 / steps)
 
 
 def accuracy(ranker: Ranker | Equation16, data: RankingSet) -> float:

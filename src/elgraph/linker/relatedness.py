@@ -9,17 +9,13 @@ that no query walks a million links; overlaps are then scaled up from the range 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from elgraph.arrays import Flags, Floats, group_starts, ranges
 from elgraph.graph.queries import Entity
+from elgraph.wiki.inlinks import hash_pages
 
 _BORROWED_INLINKS = 64
-
-
-def _hashed(ids: Sequence[int]) -> NDArray[np.uint32]:
-    return (np.array(ids, np.int64) * 2654435761).astype(np.uint32)
 
 
 def milne_witten(
@@ -39,7 +35,7 @@ def milne_witten(
 
     links = np.sort(pages.astype(np.int64) << 16 | np.repeat(np.arange(count), stored))
     if without:
-        dropped = np.isin(links >> 16, _hashed(without))
+        dropped = np.isin(links >> 16, hash_pages(without))
         sizes -= np.bincount(links[dropped] & 0xFFFF, minlength=count)
         links = links[~dropped]
     sources, targets = links >> 16, links & 0xFFFF
@@ -53,7 +49,7 @@ def milne_witten(
     relatedness = (np.clip(1 - distance, 0, 1) * (shared > 0)).astype(np.float32)
     np.fill_diagonal(relatedness, 1)
 
-    own_pages = _hashed([entity.id for entity in entities])
+    own_pages = hash_pages([entity.id for entity in entities])
     rows, positions = ranges(
         np.searchsorted(sources, own_pages), np.searchsorted(sources, own_pages, side="right")
     )
@@ -65,5 +61,5 @@ def milne_witten(
 def borrowed_inlinks(neighbours: Sequence[Entity]) -> bytes:
     """An in-link set for an entity that no page links to: a sample of the sets of those that it links to."""
     samples = [np.frombuffer(entity.inlinks, "<u4")[:_BORROWED_INLINKS] for entity in neighbours]
-    pages = np.concatenate([_hashed([entity.id for entity in neighbours]), *samples])
+    pages = np.concatenate([hash_pages([entity.id for entity in neighbours]), *samples])
     return np.unique(pages).astype("<u4").tobytes()

@@ -1,5 +1,6 @@
 """Sizes and budgets of training."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ class TrainingSettings:
     vocabulary_size: int = 300_000
     min_count: int = 4
     dimensions: int = 96
-    skipgram_epochs: int = 2
+    skipgram_epochs: int = 3
     min_inlinks: int = 3
 
     # CombinE.
@@ -40,7 +41,7 @@ class TrainingSettings:
     # Ranking and choosing.
     shortlist: int = 5
     ranker_mentions: int = 150_000
-    ranker_epochs: int = 3
+    ranker_epochs: int = 2
     equation_16: bool = False
 
     @classmethod
@@ -48,6 +49,26 @@ class TrainingSettings:
         if name not in _PRESETS:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
         return replace(cls(name), **_PRESETS[name])
+
+    def changed(self, assignments: Iterable[str]) -> "TrainingSettings":
+        """With sizes and budgets replaced, each given as "name=number"."""
+        defaults = {name: value for name, value in vars(self).items() if type(value) in (int, float)}
+        changes: dict[str, Any] = {}
+        for assignment in assignments:
+            name, _, text = assignment.partition("=")
+            if name not in defaults:
+                raise InputError(f"There is no setting {name!r}. Choose from {', '.join(defaults)}.")
+            try:
+                changes[name] = type(defaults[name])(float(text))
+            except (ValueError, OverflowError):
+                changes[name] = 0
+            if not changes[name] > 0:
+                raise InputError(f"The setting {name} needs a number above 0, not {text!r}.")
+        if changes.get("structure_dimensions", 0) % 2:
+            raise InputError(
+                "The setting structure_dimensions must be even, as CombinE's vectors have two halves."
+            )
+        return replace(self, **changes)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "TrainingSettings":

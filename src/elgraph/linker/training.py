@@ -23,13 +23,15 @@ from elgraph.linker.vector_training import (
 
 __all__ = ["STAGES", "TrainingRun", "tune"]
 
-DEFAULT_THRESHOLD = 0.3
+_THRESHOLD = 0.2
+# A ranker that has seen only wiki pages is too sure of itself on other text.
+_CAUTION = (0.9, 1.3)
 
 
-def held_out_lessons(run: TrainingRun, steps: Steps, half: int) -> list[Lesson]:
+def held_out_lessons(run: TrainingRun, steps: Steps, half: int, budget: int | None = None) -> list[Lesson]:
     """The scorer learns from half of the held-out pages, and the ranker from its scores on the other."""
     settings = run.settings
-    budget = (settings.scorer_mentions, settings.ranker_mentions)[half]
+    budget = budget or (settings.scorer_mentions, settings.ranker_mentions)[half]
     middle = (
         run.held_out[1] * settings.scorer_mentions / (settings.scorer_mentions + settings.ranker_mentions)
     )
@@ -80,7 +82,7 @@ def train_ranking(run: TrainingRun) -> None:
         "Accuracy on held-out pages": f"{accuracy(ranker, held_back):.3f}",
         "The same by the prior alone": f"{accuracy(Equation16(1), held_back):.3f}",
     }
-    run.record(report, threshold=DEFAULT_THRESHOLD)
+    run.record(report, threshold=_THRESHOLD, caution=_CAUTION)
 
 
 def remove_work_files(run: TrainingRun) -> None:

@@ -24,6 +24,7 @@ class TrainingRun:
     folder: Path
     settings: TrainingSettings
     progress: Progress
+    workers: int | None = None
 
     @property
     def work(self) -> Path:

@@ -10,15 +10,15 @@ import numpy as np
 
 from elgraph.arrays import best_of_groups
 from elgraph.errors import InputError
-from elgraph.linker.choice_training import fit_choice, local_set
+from elgraph.linker.choice_training import LEAST_TO_HOLD_BACK, fit_choice, local_set, split_lessons
 from elgraph.linker.examples import Example
-from elgraph.linker.lessons import make_lessons
-from elgraph.linker.models import Models, save_weights
+from elgraph.linker.lessons import UNLABELLED, Lesson, make_lessons
+from elgraph.linker.models import NO_CAUTION, Models, save_weights
+from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.ranker_training import RankingSet, tune_ranker
 from elgraph.linker.steps import Steps
 from elgraph.linker.training_run import TrainingRun
-from elgraph.wiki.titles import normalize_title
 
 if TYPE_CHECKING:
     from elgraph.formats.labels import GoldDocument
@@ -31,7 +31,7 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
     models = Models.load(old_models, run.build)
     run = replace(run, settings=models.embeddings.settings)
     steps = Steps(run.graph, models.embeddings)
-    examples = _examples(gold, steps)
+    examples = gold_examples(gold, steps)
     known = sum(entity is not None for example in examples for entity in example.entities)
     if known < _LEAST_MENTIONS:
         raise InputError(
@@ -41,22 +41,44 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
     _copy_models(old_models, run.folder)
     with run.progress.task("Finding the labelled mentions' candidates"):
         lessons = list(make_lessons(examples, steps))
+    before = held_back_accuracy(lessons, Pipeline(steps, models, ""))
     shortlister = models.shortlister
     if isinstance(shortlister, Ranker):
         with run.progress.task("Tuning the shortlist ranker", 1) as advance:
-            tune_ranker(shortlister, local_set(lessons), epochs=run.settings.ranker_epochs, advance=advance)
+            tune_ranker(
+                shortlister,
+                local_set(split_lessons(lessons)[0]),
+                epochs=run.settings.ranker_epochs,
+                advance=advance,
+            )
         save_weights(run.folder, "shortlister", shortlister)
     start = models.ranker if isinstance(models.ranker, Ranker) else None
     ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)
     threshold = _best_threshold(ranker, held_back, models.threshold)
-    report = {"Tuned on": f"{known:,} labelled mentions", "NIL threshold": f"{threshold:.2f}"}
-    run.record(report, threshold=threshold)
+    run.record({}, threshold=threshold, caution=NO_CAUTION)
+    after = held_back_accuracy(lessons, Pipeline(steps, Models.load(run.folder, run.build), ""))
+    checked = "held-back" if len(lessons) >= LEAST_TO_HOLD_BACK else "those same"
+    run.record(
+        {
+            "Tuned on": f"{known:,} labelled mentions",
+            "Accuracy before and after tuning": f"{before:.3f} and {after:.3f}, on {checked} labels",
+            "NIL threshold": f"{threshold:.2f}",
+        }
+    )
 
 
-def _examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]:
+def held_back_accuracy(lessons: list[Lesson], pipeline: Pipeline) -> float:
+    right = known = 0
+    for lesson in split_lessons(lessons)[1]:
+        outcome = pipeline.decide(lesson.batch)
+        right += lesson.is_right(outcome.shortlist.candidates)[outcome.winners[outcome.winners >= 0]].sum()
+        known += (lesson.truths > UNLABELLED).sum()
+    return right / max(known, 1)
+
+
+def gold_examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]:
     titles = {mention.title for document in gold for mention in document.mentions if mention.title}
-    found = steps.graph.resolve(sorted({*titles, *map(normalize_title, titles)}))
-    ids = {title: found.get(title, found.get(normalize_title(title))) for title in titles}
+    ids = steps.graph.resolve(sorted(titles))
     return [
         Example(
             document.text,

@@ -29,7 +29,7 @@ def read_corpus(run: TrainingRun) -> None:
     run.work.mkdir(exist_ok=True)
     index_titles(run.build.tables, run.work)
     index_names(run.build.tables, run.work)
-    with open_executor() as executor:
+    with open_executor(run.workers) as executor:
         for _ in _over_shards(run, executor, "Splitting pages into words", write_part, run.corpus):
             pass
         counted = _over_shards(run, executor, "Counting names in text", count_names, run.lexicon_sample)
@@ -53,8 +53,11 @@ def _over_shards(
 
 
 def train_joint_vectors(run: TrainingRun) -> None:
-    settings, inlinks = run.settings, _inlink_counts(run)
-    vocabulary = Vocabulary.load(run.folder, run.build.language)
+    settings, vocabulary = run.settings, Vocabulary.load(run.folder, run.build.language)
+    # Counted in the corpus, or having a vector would tell that a held-out page links to the entity.
+    inlinks = np.zeros(run.build.summary["entities"], np.int64)
+    for part in read_parts(run.work, vocabulary):
+        np.add.at(inlinks, part.links[:, 2], 1)
     popular = np.argsort(-inlinks, stable=True)[:_MOST_ID_VECTORS]
     chosen = np.sort(popular[inlinks[popular] >= settings.min_inlinks])
     tokens = np.full(len(inlinks), -1)
@@ -72,7 +75,7 @@ def train_joint_vectors(run: TrainingRun) -> None:
             run.work / "sentences.txt",
             dimensions=settings.dimensions,
             epochs=settings.skipgram_epochs,
-            workers=usable_cores(),
+            workers=run.workers or usable_cores(),
             after_epoch=lambda: advance(1),
         )
     words = vectors[: len(vocabulary)]
@@ -100,11 +103,11 @@ def train_structure_vectors(run: TrainingRun) -> None:
     with run.progress.task("Exporting edges from Neo4j"):
         for relation, sources, targets in run.graph.edges():
             kept = ~held_out[sources] & (rng.random(len(targets)) * inlinks[targets] < cap)
-            # The vector of an entity with one edge would only repeat its neighbour's.
-            kept &= inlinks[targets] > 1
             number = relations.setdefault(relation, len(relations))
             edges.append(np.stack([sources, np.full_like(sources, number), targets])[:, kept])
-    heads, kinds, tails = np.concatenate(edges, axis=1)
+    joined = np.concatenate(edges, axis=1)
+    # The vector of an entity with one edge would only repeat its neighbour's.
+    heads, kinds, tails = joined[:, np.bincount(joined[2])[joined[2]] > 1]
     present = np.zeros(len(inlinks), bool)
     present[heads] = present[tails] = True
     rows = np.cumsum(present, dtype=np.int32) - 1
@@ -134,9 +137,11 @@ def make_profiles(run: TrainingRun) -> None:
     with run.progress.task("Profiling entities"):
         parts = read_parts(run.work, words.vocabulary)
         write_profiles(run.folder, run.build.tables, parts, words, columns)
-        canonical = canonical_entities(
-            run.build.tables, mapped(run.folder / "profiles.npy"), run.work / "spill"
-        )
+        canonical = np.arange(len(inlinks), dtype=np.int32)
+        if run.build.summary["red_links"]:
+            canonical = canonical_entities(
+                run.build.tables, mapped(run.folder / "profiles.npy"), run.work / "spill"
+            )
     np.save(run.folder / "canonical.npy", canonical)
 
 

@@ -22,7 +22,7 @@ from elgraph.linker.name_table import MAX_CANDIDATES
 from elgraph.service import problems
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
-from elgraph.wiki.titles import normalize_title, page_url
+from elgraph.wiki.titles import page_url
 
 if TYPE_CHECKING:
     from elgraph import Linker
@@ -137,9 +137,8 @@ def _look_up_routes(linker: "Linker") -> APIRouter:
     @routes.get("/entities/{title:path}", response_model=EntityOut, responses={404: problems.NOT_FOUND})
     def entity(title: str) -> object:
         """An entity by its title or a redirect to it."""
-        graph, spellings = linker.graph, [title, normalize_title(title)]
-        ids = graph.resolve(spellings)
-        found = graph.entities([ids[spelling] for spelling in spellings if spelling in ids][:1])
+        graph = linker.graph
+        found = graph.entities(list(graph.resolve([title]).values()))
         if not found:
             raise HTTPException(404, f"No entity has the title {title!r}.")
         return describe(*found.values())

@@ -22,13 +22,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from elgraph.progress import Progress
+from elgraph.wiki.inlinks import MAX_INLINKS, hash_pages
 from elgraph.wiki.tables_database import Database, open_database
 from elgraph.wiki.tables_names import write_names
 from elgraph.wiki.tables_titles import choose_entities, is_excerpt, read_pages, resolve_titles
 
 # A hub keeps the in-links with the smallest hashes: a sample on which any two hubs agree.
-MAX_INLINKS = 8192
-INLINK_HASH_FACTOR = 2654435761
 ENTITIES_PER_BLOCK = 100_000
 
 
@@ -155,7 +154,7 @@ def _packed_inlinks(database: Database, first_id: int, size: int) -> tuple[pa.Ar
     """The in-link counts and packed in-link sets of a run of entities."""
     links = database.columns(f"FROM links WHERE target >= {first_id} AND target < {first_id + size}")
     rows = links["target"] - first_id
-    hashes = links["source"].astype(np.uint32) * np.uint32(INLINK_HASH_FACTOR)
+    hashes = hash_pages(links["source"])
     by_row_then_hash = np.sort(rows.astype(np.uint64) << 32 | hashes)
     counts = np.bincount(rows, minlength=size)
     place_in_row = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)

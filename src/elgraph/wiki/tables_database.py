@@ -31,8 +31,8 @@ class Database:
     def count(self, rows: str) -> int:
         return self.row(f"SELECT count(*) FROM {rows}")[0]
 
-    def columns(self, query: str) -> dict[str, Any]:
-        return self._connection.execute(query).fetchnumpy()
+    def columns(self, query: str, *parameters: object) -> dict[str, Any]:
+        return self._connection.execute(query, parameters).fetchnumpy()
 
     def batches(self, query: str, size: int) -> pa.RecordBatchReader:
         """A query's rows as a stream, during which other queries may run."""
