@@ -15,7 +15,7 @@ import torch
 from measure import machine, print_table
 from torch import Tensor, nn
 
-from elgraph.linker.candidates import Candidates
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.sa_esf import Attention, BiLSTM, SaEsf
 from elgraph.linker.scoring import Scorer, ScorerInputs
 from elgraph.linker.settings import TrainingSettings

@@ -21,7 +21,7 @@ def expanded_sentences(part: CorpusPart, entity_tokens: Ints, rng: np.random.Gen
     """
     tokens = entity_tokens[part.links[:, 2]]
     known = tokens >= 0
-    sentence = np.cumsum(part.sentence_starts)
+    sentence = np.cumsum(part.sentence_starts, dtype=np.int64)
     yield _with_line_ends(part.ids, sentence, part.ids >= RESERVED)
 
     link_sentence = sentence[part.links[:, 0]]

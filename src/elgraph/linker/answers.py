@@ -8,9 +8,9 @@ import numpy as np
 from elgraph.arrays import Floats, Ints, best_of_groups
 from elgraph.documents import Candidate, Link, Relation
 from elgraph.graph.queries import Entity
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.coherence import Neighbourhood
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.name_evidence import MAX_CANDIDATES, Candidates
 from elgraph.linker.passages import Batch
 from elgraph.linker.ranker import MISSED, NIL
 from elgraph.linker.steps import Shortlist
@@ -46,13 +46,12 @@ class Answers:
         outcome: Outcome,
         entities: EntityTable,
         base_url: str,
-        caution: tuple[float, float],
+        reliability: float,
         request: Request,
     ) -> None:
         self._outcome, self._base_url, self._request = outcome, base_url, request
         winners = outcome.winners
-        ceiling, power = caution
-        self._probabilities = ceiling * np.exp(power * np.append(outcome.scores, -np.inf))
+        self._probabilities = reliability * np.exp(np.append(outcome.scores, -np.inf))
         self._answered = (winners >= 0) & (self._probabilities[winners] >= request.threshold)
         self._shown = self._rows_to_show() if request.top else {}
         needed = outcome.shortlist.candidates.entities[winners[self._answered]].tolist()
@@ -76,8 +75,17 @@ class Answers:
                 zip(passage.slots, passage.spans, passage.names, strict=True), first
             ):
                 if slot >= 0:
-                    answer = self._naming(self._records[chosen[at]]) if answered[at] else (None, None, None)
-                    links.append((slot, Link(*span, name, *answer, confidences[at], rivals.get(at, ()))))
+                    title, url, qid = (
+                        self._naming(self._records[chosen[at]]) if answered[at] else (None, None, None)
+                    )
+                    links.append(
+                        (
+                            slot,
+                            Link(
+                                span[0], span[1], name, title, url, qid, confidences[at], rivals.get(at, ())
+                            ),
+                        )
+                    )
             yield links, self._relations(graphs[first]) if self._request.explain and first in graphs else []
 
     def _naming(self, entity: Entity) -> tuple[str, str | None, str | None]:
@@ -94,7 +102,7 @@ class Answers:
         listed[shortlist.rows] = np.arange(len(shortlist.rows))
         scores = np.where(listed >= 0, self._probabilities[listed], shortlist.all_scores - 1)
         scores[shortlist.rows[outcome.winners[outcome.winners >= 0]]] = 2
-        rows = best_of_groups(scores, mentions, self._request.top)
+        rows = best_of_groups(scores, mentions, min(self._request.top, MAX_CANDIDATES))
         wanted = np.array([slot >= 0 for passage in outcome.batch.passages for slot in passage.slots])
         shown: dict[int, list[tuple[int, int]]] = {}
         rows = rows[wanted[mentions[rows]]]
@@ -179,9 +187,8 @@ class Answers:
                         other = int(others[at])
                         ties[min(node, other), max(node, other)] = round(float(strengths[at]), 4)
         titles = {node: self._records[int(graph.entities[node])].title for pair in ties for node in pair}
-        return [
-            Relation(*sorted((titles[a], titles[b])), value) for (a, b), value in ties.items() if value > 0
-        ]  # type: ignore[call-arg]
+        named = [(sorted((titles[a], titles[b])), value) for (a, b), value in ties.items() if value > 0]
+        return [Relation(source, target, value) for (source, target), value in named]
 
 
 def _opening(description: str) -> str:

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from elgraph.arrays import Floats, Ints, group_positions, group_starts
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs_search import Problem
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import Batch, Passage
 from elgraph.linker.relatedness import milne_witten
 from elgraph.linker.variants import spelling

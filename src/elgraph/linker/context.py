@@ -5,8 +5,8 @@ import numpy as np
 from elgraph.arrays import Floats, Ints, distinct, group_positions, group_reduce
 from elgraph.embeddings.vectors import NUMBERED, PLACED, QUALIFIED, WordVectors
 from elgraph.embeddings.vocabulary import TOTAL
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import WIDE_CONTEXT, Batch
 from elgraph.linker.variants import spelling
 

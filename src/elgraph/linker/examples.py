@@ -27,6 +27,7 @@ _REPEATS_PER_EXCERPT = 2
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
 # How much an example counts. Those that no editor labelled are sometimes wrong, and never surprising.
+_NAMESAKE_SHARE = 0.1
 _LINK, _REPEAT = 1.0, 0.25
 
 
@@ -46,7 +47,8 @@ class Example:
     weights: list[float] | None = None
 
 
-def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
+def page_examples(page: Page, steps: Steps, strangers: list[str]) -> Iterator[Example]:
+    """`strangers` collects the people on the pages so far, to lend their names to those on later ones."""
     random = Random(page.title)
     text = page.text[:_PAGE_CHARACTERS]
     written = page.targets
@@ -66,6 +68,20 @@ def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
     lead = len(records[page.entity].description)
     unlinked = _unlinked(page, text, links, titles, steps)
     labels = sorted(label for label in links + unlinked if label.entity != page.entity or label.start > lead)
+    # Some people get the name of a person from another page, and so are namesakes whom the wiki lacks.
+    people = [
+        entity for entity, title in titles.items() if _is_personal(_base(title), steps.words.vocabulary)
+    ]
+    names = {_base(titles[entity]) for entity in people}
+    disguises = {
+        entity: stranger
+        for entity in people
+        if strangers
+        and random.random() < _NAMESAKE_SHARE
+        and (stranger := random.choice(strangers)) not in names
+    }
+    strangers += sorted(_base(titles[entity]) for entity in people if entity not in gone)
+    gone |= disguises.keys()
     for start, end in _excerpts(text, random):
         kept, seen, position = [], Counter[int](), start
         names_only = random.random() < 0.5
@@ -77,7 +93,9 @@ def page_examples(page: Page, steps: Steps) -> Iterator[Example]:
                     kept.append(label)
                     position = label.end
         if kept:
-            excerpt, spans = _restyled(text, (start, end), kept, titles, steps.words.vocabulary, random)
+            excerpt, spans = _restyled(
+                text, (start, end), kept, titles, disguises, steps.words.vocabulary, random
+            )
             entities = [None if label.entity in gone else label.entity for label in kept]
             yield Example(excerpt, spans, entities, own_share, [label.weight for label in kept])
 
@@ -142,6 +160,7 @@ def _restyled(
     excerpt: Span,
     labels: list[Label],
     titles: dict[int, str],
+    disguises: dict[int, str],
     vocabulary: Vocabulary,
     random: Random,
 ) -> tuple[str, list[Span]]:
@@ -152,8 +171,10 @@ def _restyled(
     parts, spans, length = [], [], 0
     for start, stop, entity, _ in labels:
         name = text[start:stop]
-        if entity not in short:
-            may_shorten = entity in titles and not name.islower() and random.random() < shortening
+        if entity in disguises:
+            short[entity] = disguises[entity].split()[-1] if entity in short else disguises[entity]
+        elif entity not in short:
+            may_shorten = not name.islower() and random.random() < shortening
             short[entity] = _shortened(_base(titles[entity]), vocabulary, random) if may_shorten else None
         name = short[entity] or name
         if is_post:

@@ -7,8 +7,8 @@ from itertools import repeat
 import numpy as np
 
 from elgraph.arrays import Flags, Floats, Ints
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.examples import Example
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import Batch, Passage, batch_passages
 from elgraph.linker.ranker import Evidence
 from elgraph.linker.steps import Steps

@@ -39,7 +39,8 @@ def count_names(shard: Path, *, work: Path, share: Share, language: str) -> list
             phrases(words, ~is_lower, everywhere),
             phrases(words, is_lower, everywhere, _LONGEST_LOWER_CASE_NAME),
         )
-        first, end, hashes = map(np.concatenate, zip(*kinds, strict=True))
+        first, end = (np.concatenate([kind[part] for kind in kinds]) for part in (0, 1))
+        hashes = np.concatenate([kind[2] for kind in kinds])
         # In order, the searches stay in the processor's cache.
         order = np.argsort(hashes)
         rows = find(table, hashes[order])

@@ -24,8 +24,8 @@ class Linker:
     """Ties the names in texts to their pages. Threads may share one; the steps are in `Pipeline`.
 
     >>> with Linker.open() as linker:  # doctest: +SKIP
-    ...     [link.title for link in linker.link("Mercury orbits the Sun.").links]
-    ['Mercury (planet)', 'Sun']
+    ...     [link.title for link in linker.link("Tbilisi is in Georgia.").links]
+    ['Tbilisi', 'Georgia (country)']
     """
 
     def __init__(self, home: Home, server: ServerSettings | None, *, concepts: bool, ner: str | None) -> None:

@@ -1,8 +1,6 @@
 """Finds the names in a text, from capitals and from how the wiki writes and links each phrase."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,32 +16,19 @@ from elgraph.linker.lexicon import (
     Lexicon,
     phrases,
 )
-from elgraph.wiki.words import CASELESS, COMMA, DOT, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, UPPER, Words
+from elgraph.linker.name_runs import Piece, join_pieces
+from elgraph.wiki.words import CASELESS, COMMA, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, UPPER, Words
 
-_PARTICLES = frozenset(
-    {"al", "bin", "da", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "van", "von"}
-)
 _WORDS_AT_ONCE = 20_000
 
 EVERYDAY = 0.2  # a word that is in lower case more often than this needs evidence to be a name
 SENTENCE_START = 0.6  # and above this, a capital at the start of a sentence is none
-LINKED = 0.1
-OFTEN_LINKED = 0.3
+LEADING = 0.55  # a word that another capital follows more often than this is like a given name
+RARE = 20  # a word seen fewer times says nothing by never being linked
+# Shares of the pages that have a phrase: those that link it, and those that have it inside some link.
+LINKED, OFTEN_LINKED = 0.1, 0.3
+CONCEPT, CASELESS_NAME = 0.04, 0.2
 IN_NAMES = 0.42
-CONCEPT = 0.04
-CASELESS_NAME = 0.2
-LEADING = 0.55
-
-
-class _Piece(NamedTuple):
-    """A known phrase or a single word, within a run of capitalised words."""
-
-    first: int
-    end: int
-    is_name: bool  # even on its own
-    stands_alone: bool  # seldom the start of a longer name, as "German"
-    leads: bool  # nearly always the start of a longer name, as "Bill"
-    is_foreign: bool  # seldom part of any name, as "Monday"
 
 
 @dataclass(frozen=True)
@@ -64,11 +49,9 @@ class MentionDetector:
             self._known_phrases(words, start, namelike, trusted, word_statistics, names, concepts)
 
         taken = bytearray(len(words))
-        pieces = [_Piece(first, end, True, True, False, False) for first, end in _longest(names, taken)]
-        pieces += self._single_words(
-            words, ids, namelike & ~np.frombuffer(taken, bool), trusted, word_statistics
-        )
-        found = _join_pieces(sorted(pieces), words, trusted)
+        pieces = [Piece(first, end, True, True, False, False) for first, end in _longest(names, taken)]
+        pieces += self._single_words(words, ids, namelike & ~np.frombuffer(taken, bool), word_statistics)
+        found = join_pieces(sorted(pieces), words, trusted)
         if concepts:
             found = sorted(_longest(found + concepts, bytearray(len(words))))
         found = self._with_short_forms(found, words, ids)
@@ -123,11 +106,13 @@ class MentionDetector:
         telling = namelike[stretch] & (word_statistics[stretch, INSIDE_LINK] >= OFTEN_LINKED)
         has_comma = count(part.gaps == COMMA) > (part.gaps[first] == COMMA)
         has_break = count(part.gaps == LINE) > (part.gaps[first] == LINE)
+        # Capitals throughout, as "Ada Lovelace"; or linked often enough, as "Bank of England".
         plain_name = namelike[start + first] & namelike[start + end - 1] & ~has_break
         plain_name &= (count(part.shapes == LOWER) == 0) & (count(telling) > 0)
         needed = np.where(namelike[start + first], LINKED, np.where(opening == UPPER, 0.5, OFTEN_LINKED))
         name = capitalised[first] & capitalised[end - 1] & (plain_name | (linked > needed))
         name &= (statistics[:, LOWER_SHARE] < EVERYDAY) | ((linked >= 0.5) & (count(trusted[stretch]) > 0))
+        # "Apollo 11", but not "3 January".
         numbered = (opening == NUMBER) & capitalised[end - 1] | capitalised[first] & (closing == NUMBER)
         name |= (
             numbered
@@ -135,6 +120,7 @@ class MentionDetector:
             & (statistics[:, LOWER_SHARE] < EVERYDAY)
             & (count(telling) > 0)
         )
+        # "McDonald's" and "Ban Ki-moon", but not "Japan's".
         suffixed = capitalised[first] & (closing == LOWER) & (part.gaps[end - 1] == JOIN)
         name |= suffixed & (linked_otherwise >= OFTEN_LINKED)
         name &= ~single & (~has_comma | ((end - first > 3) & (linked >= 0.5)))
@@ -145,30 +131,30 @@ class MentionDetector:
         name |= is_own & ~single & (capitalised[first] | (linked_otherwise > 0))
         names += zip((start + first[name]).tolist(), (start + end[name]).tolist(), strict=True)
 
+        # These only fill the places that names leave.
         concept = is_own & single & (capitalised[first] | (linked_otherwise > 0))
         if self.concepts:
             concept |= (linked_otherwise >= CONCEPT) & (closing == LOWER) & ~has_comma & (length > 2)
         concepts += zip((start + first[concept]).tolist(), (start + end[concept]).tolist(), strict=True)
 
-    def _single_words(
-        self, words: Words, ids: Ints, chosen: Flags, trusted: Flags, word_statistics: Floats
-    ) -> list[_Piece]:
+    def _single_words(self, words: Words, ids: Ints, chosen: Flags, word_statistics: Floats) -> list[Piece]:
         at = np.flatnonzero(chosen)
         statistics, word = word_statistics[at], ids[at]
         is_letter = (words.ends - words.starts)[at] == 1
         linked, lower_share = statistics[:, LINKED_CAPITALISED], self.vocabulary.lower_share[word]
-        in_names = (statistics[:, INSIDE_LINK] >= IN_NAMES) | (linked >= LINKED / 2)
+        uses = self.vocabulary.counts[word, TOTAL]
+        in_names = (statistics[:, INSIDE_LINK] >= IN_NAMES) | (linked >= LINKED / 2) | (uses < RARE)
         proper = lower_share < EVERYDAY
         is_name = np.where(
             proper, in_names, linked >= np.where(lower_share < SENTENCE_START, 0.15, OFTEN_LINKED)
         )
         is_name &= ~is_letter
         leading = self.vocabulary.leading_share[word]
-        stands_alone = is_name & (leading < 0.4) & (self.vocabulary.counts[word, TOTAL] >= 50)
+        stands_alone = is_name & (leading < 0.4) & (uses >= 50)
         stands_alone &= linked >= LINKED / 2
         leads = ((leading > LEADING) & in_names) | is_letter
         columns = (at, at + 1, is_name, stands_alone, leads, proper & ~in_names & ~is_letter)
-        return list(map(_Piece, *(column.tolist() for column in columns)))
+        return list(map(Piece, *(column.tolist() for column in columns)))
 
     def _with_short_forms(
         self, found: list[tuple[int, int]], words: Words, ids: Ints
@@ -192,59 +178,6 @@ def _longest(spans: list[tuple[int, int]], taken: bytearray) -> list[tuple[int, 
             taken[first:end] = b"\1" * (end - first)
             kept.append((first, end))
     return kept
-
-
-def _join_pieces(pieces: list[_Piece], words: Words, trusted: Flags) -> list[tuple[int, int]]:
-    """Cut runs such as "Russian President Boris Yeltsin" into names, keeping unknown names whole."""
-    runs: list[list[_Piece]] = []
-    for piece in pieces:
-        if runs and piece.end - runs[-1][0].first <= MAX_NAME_WORDS and _touches(runs[-1][-1], piece, words):
-            runs[-1].append(piece)
-        else:
-            runs.append([piece])
-    found = []
-    for run in runs:
-        last_name = max((index for index, piece in enumerate(run) if piece.is_name), default=-1)
-        cuts = [
-            index for index in range(1, len(run)) if _parts(run[index - 1], run[index], index < last_name)
-        ]
-        for start, stop in pairwise([0, *cuts, len(run)]):
-            group = run[start:stop]
-            lettered = (
-                len(group) > 1 and all(piece.leads for piece in group) and words.gaps[group[1].first] == JOIN
-            )
-            unknown = len(group) > 1 and last_name < 0 and trusted[group[0].first]
-            if unknown or lettered or any(piece.is_name for piece in group):
-                found.append((group[0].first, group[-1].end))
-    return found
-
-
-def _touches(left: _Piece, right: _Piece, words: Words) -> bool:
-    gap = words.gaps[right.first]
-    if words.shapes[right.first] == CASELESS or words.shapes[left.first] == CASELESS:
-        return False
-    if left.end == right.first:
-        is_initial = left.leads and words.ends[left.first] - words.starts[left.first] == 1
-        return bool(gap <= SPACE or (gap == DOT and is_initial))
-    between = range(left.end, right.first)
-    return (
-        len(between) <= 2
-        and gap <= SPACE
-        and all(
-            words.gaps[word] <= SPACE and words.keys[words.key_index[word]] in _PARTICLES for word in between
-        )
-    )
-
-
-def _parts(left: _Piece, right: _Piece, name_follows: bool) -> bool:
-    """Whether two neighbouring pieces belong to different names."""
-    if left.is_foreign or right.is_foreign:
-        return True
-    if left.leads and not left.stands_alone:
-        return right.end - right.first > 1 and not left.is_name
-    if not right.is_name:
-        return name_follows and (left.stands_alone or not right.leads)
-    return left.stands_alone or not left.is_name or right.end - right.first > 1
 
 
 def _characters(text: str, words: Words, first: int, end: int) -> Span:

@@ -18,8 +18,6 @@ from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.sa_esf import SaEsf
 from elgraph.linker.settings import TrainingSettings
 
-NO_CAUTION = (1.0, 1.0)
-
 
 @dataclass(frozen=True)
 class Embeddings:
@@ -45,7 +43,7 @@ class Models:
     ranker: Ranker | Equation16
     gcs: GcsWeights
     threshold: float
-    caution: tuple[float, float]  # a candidate's probability p is reported as ceiling * p ** power
+    reliability: float  # scales each candidate's probability
 
     @classmethod
     def of(cls, build: Build) -> "Models":
@@ -66,7 +64,7 @@ class Models:
                 load_ranker(folder, "ranker"),
                 GcsWeights(**record["gcs"]),
                 record["threshold"],
-                tuple(record["caution"]),
+                record["reliability"],
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(

@@ -13,7 +13,7 @@ from elgraph.linker.cache import BatchCache
 from elgraph.linker.entities import EntityTable
 from elgraph.wiki.names import SOURCES
 
-MAX_CANDIDATES = 30
+_ENTITIES_PER_NAME = 40
 
 Rows = NDArray[np.int32]
 ENTITY, COUNT, LOWER_COUNT, UPPER_COUNT, VIA, INLINKS, HAS_PAGE = range(7)
@@ -39,7 +39,7 @@ class NameTable:
         return self._cache.get(keys)
 
     def _fetch(self, keys: list[str]) -> list[Rows]:
-        found = self._graph.names(keys, MAX_CANDIDATES)
+        found = self._graph.names(keys, _ENTITIES_PER_NAME)
         names = [found[key] for key in keys if key in found]
         sizes = [len(found[key].entities) if key in found else 0 for key in keys]
         rows = np.zeros((sum(sizes), 7), np.int32)

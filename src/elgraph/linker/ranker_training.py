@@ -88,7 +88,7 @@ def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int, advance: Calla
 def _fit(
     ranker: Ranker,
     data: RankingSet,
-    weights: NDArray[np.float64],
+    weights: NDArray[np.floating],
     *,
     epochs: int,
     noise: float,

@@ -9,8 +9,8 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from elgraph.arrays import Flags, Ints, ranges
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.lessons import UNLABELLED, Lesson
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.sa_esf import Entities, SaEsf
 from elgraph.linker.scoring import ScorerInputs
 from elgraph.progress import Progress
@@ -37,7 +37,9 @@ def choose_pairs(shortlists: Iterable[tuple[Lesson, Candidates]], inputs: Scorer
         truths = lesson.truths
         if settings.random_negatives:
             chosen = np.flatnonzero(truths >= 0)
-            counts = np.array([uses.update([entity]) or uses[entity] for entity in truths[chosen].tolist()])  # type: ignore[func-returns-value]
+            counts = np.zeros(len(chosen))
+            for at, entity in enumerate(truths[chosen].tolist()):
+                counts[at] = uses[entity] = uses[entity] + 1
             chosen = chosen[counts <= (settings.examples_per_entity or np.inf)]
             wrong = rng.integers(
                 len(inputs.entities.vectors.profiles), size=(len(chosen), settings.random_negatives)

@@ -11,8 +11,8 @@ from elgraph.arrays import Floats, Ints
 from elgraph.embeddings.vectors import WordVectors, padded
 from elgraph.embeddings.vocabulary import PADDING
 from elgraph.linker.cache import BatchCache
-from elgraph.linker.candidates import Candidates
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import Batch
 from elgraph.linker.sa_esf import Entities, Mentions, SaEsf
 from elgraph.linker.settings import TrainingSettings
@@ -106,8 +106,10 @@ class Scorer:
             ids, entity_rows = np.unique(pairs.entities[rows], return_inverse=True)
             states, lengths = zip(*(descriptions[entity] for entity in ids.tolist()), strict=True)
             present = np.arange(settings.description_words)[:, None] < np.array(lengths)
+            structures, identities = self._inputs.entity_vectors(ids)
             entities = Entities(
-                *(vectors.to(self._dtype) for vectors in self._inputs.entity_vectors(ids)),
+                structures.to(self._dtype),
+                identities.to(self._dtype),
                 torch.from_numpy(np.stack(states, axis=1)).view(self._dtype),
                 torch.from_numpy(present),
             )

@@ -9,12 +9,13 @@ from elgraph.arrays import Floats, Ints, best_of_groups, group_reduce
 from elgraph.documents import Span
 from elgraph.graph.own_entities import list_own
 from elgraph.graph.queries import Graph
-from elgraph.linker.candidates import CandidateFinder, Candidates
+from elgraph.linker.candidates import CandidateFinder
 from elgraph.linker.coherence import Neighbourhood, coherence_features, neighbourhoods
 from elgraph.linker.context import context_features, mention_features, with_lags
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.mentions import MentionDetector
 from elgraph.linker.models import Embeddings
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.name_table import NameTable
 from elgraph.linker.own_share import OwnShare
 from elgraph.linker.passages import Batch, Passage, cut_passages

@@ -23,9 +23,9 @@ from elgraph.linker.vector_training import (
 
 __all__ = ["STAGES", "TrainingRun", "tune"]
 
-_THRESHOLD = 0.2
+_THRESHOLD = 0.25
 # A ranker that has seen only wiki pages is too sure of itself on other text.
-_CAUTION = (0.9, 1.3)
+_RELIABILITY = 0.89
 
 
 def held_out_lessons(run: TrainingRun, steps: Steps, half: int, budget: int | None = None) -> list[Lesson]:
@@ -42,9 +42,9 @@ def held_out_lessons(run: TrainingRun, steps: Steps, half: int, budget: int | No
     def examples(advance: Callable[[float], None]) -> Iterator[Example]:
         # A wiki too small to give one example still needs models, which then follow the prior.
         yield Example("A", [(0, 1)], [None])
-        count = 0
+        count, strangers = 0, list[str]()
         for page in pages:
-            for example in page_examples(page, steps):
+            for example in page_examples(page, steps, strangers):
                 count += len(example.spans)
                 advance(len(example.spans))
                 yield example
@@ -82,7 +82,7 @@ def train_ranking(run: TrainingRun) -> None:
         "Accuracy on held-out pages": f"{accuracy(ranker, held_back):.3f}",
         "The same by the prior alone": f"{accuracy(Equation16(1), held_back):.3f}",
     }
-    run.record(report, threshold=_THRESHOLD, caution=_CAUTION)
+    run.record(report, threshold=_THRESHOLD, reliability=_RELIABILITY)
 
 
 def remove_work_files(run: TrainingRun) -> None:

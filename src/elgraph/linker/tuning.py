@@ -13,7 +13,7 @@ from elgraph.errors import InputError
 from elgraph.linker.choice_training import LEAST_TO_HOLD_BACK, fit_choice, local_set, split_lessons
 from elgraph.linker.examples import Example
 from elgraph.linker.lessons import UNLABELLED, Lesson, make_lessons
-from elgraph.linker.models import NO_CAUTION, Models, save_weights
+from elgraph.linker.models import Models, save_weights
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.ranker_training import RankingSet, tune_ranker
@@ -55,7 +55,7 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
     start = models.ranker if isinstance(models.ranker, Ranker) else None
     ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)
     threshold = _best_threshold(ranker, held_back, models.threshold)
-    run.record({}, threshold=threshold, caution=NO_CAUTION)
+    run.record({}, threshold=threshold, reliability=1.0)
     after = held_back_accuracy(lessons, Pipeline(steps, Models.load(run.folder, run.build), ""))
     checked = "held-back" if len(lessons) >= LEAST_TO_HOLD_BACK else "those same"
     run.record(

@@ -73,7 +73,7 @@ def part_keys(name: str, language: str) -> list[str]:
         ]
     if not 2 <= len(words) <= _MAX_WORDS:
         return []
-    parts = [words[1:], words[:-1]]
+    parts = [words[1:], words[:-1], ("the", *words), tuple(word for word in words if word != "and")]
     if len(words) > 2:
         parts += [words[2:], words[:-2], (words[0], words[-1]), (words[0], *words[2:])]
     if len(words) > 4:
