@@ -15,6 +15,7 @@ import numpy as np
 from measure import print_table
 
 from elgraph.arrays import best_of_groups
+from elgraph.documents import MAX_CANDIDATES
 from elgraph.embeddings.pages import index_titles
 from elgraph.formats.gold import read_gold_sets
 from elgraph.graph.connection import ServerSettings, open_graph
@@ -83,9 +84,15 @@ class Study:
             )
             for label, sources in STRATEGIES.items()
         }
-        finders["+ short names, guesses, probable redirects"] = steps.finder
         for label, finder in finders.items():
             yield [label, *self.shares(lambda each, f=finder: each.is_right(f.find(each.batch)[0]).sum())]
+
+        def among_the_best(lesson):
+            scores = self.models.shortlister.rank(lesson.evidence)[0]
+            best = best_of_groups(scores, lesson.candidates.mentions, MAX_CANDIDATES)
+            return lesson.is_right(lesson.candidates)[best].sum()
+
+        yield ["+ short forms, guesses, probable redirects", *self.shares(among_the_best)]
 
     def held_out(self, half, budget):
         self.run.work.mkdir(exist_ok=True)

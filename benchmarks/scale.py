@@ -49,7 +49,9 @@ def study(dump: str, options: argparse.Namespace) -> dict[str, str]:
             measure([*ELGRAPH, "db", "stop"], env=env)
     seconds = json.loads(link.output)
     return {
-        "Articles, entities, links": ", ".join(f"{summary[key]:,}" for key in ("articles", "entities", "links")),
+        "Articles, entities, links": ", ".join(
+            f"{summary[key]:,}" for key in ("articles", "entities", "links")
+        ),
         "`ingest --no-train`": f"{ingest.seconds:,.0f} s, {ingest.peak_mb:,.0f} MB",
         "`train`": f"{train.seconds:,.0f} s, {train.peak_mb:,.0f} MB",
         "A news story: median, 95th percentile": f"{1000 * median(seconds):.0f} ms, "

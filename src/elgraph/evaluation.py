@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import Document, Link, LinkedDocument
+from elgraph.documents import MAX_CANDIDATES, Document, Link, LinkedDocument
 from elgraph.formats.labels import GoldDocument
 from elgraph.formats.table import format_table
 from elgraph.graph.queries import Graph, find_titles
@@ -14,7 +14,6 @@ from elgraph.graph.queries import Graph, find_titles
 if TYPE_CHECKING:
     from elgraph import Linker
 
-RECALL_CANDIDATES = 30
 CALIBRATION_BINS = 10
 _TITLES_PER_QUERY = 1_000
 
@@ -58,7 +57,7 @@ def evaluate(
     """Link the documents with mentions given and, if `end_to_end`, from raw text. Each one advances by 1."""
 
     def linked(documents: Iterable[Document]) -> Iterator[LinkedDocument]:
-        for document in linker.link_many(documents, threshold=threshold, top=RECALL_CANDIDATES):
+        for document in linker.link_many(documents, threshold=threshold, top=MAX_CANDIDATES):
             advance(1)
             yield document
 

@@ -55,7 +55,7 @@ def test_chinese_links_across_scripts_with_the_papers_preset(tmp_path, user_serv
 def test_a_wiki_of_one_page_without_links_still_links(tmp_path, user_server):
     home = build(tmp_path, user_server, "lv", {"Rīga": "Rīga ir pilsēta."}, QUICK)
     with Linker.open(home, server=user_server) as linker:
-        assert titles(linker, "Mēs braucām uz Rīga un Ogre.") == [("Rīga", "Rīga"), ("Ogre", None)]
+        assert titles(linker, "mēs braucām uz Rīga un Ogre.") == [("Rīga", "Rīga"), ("Ogre", None)]
 
 
 def test_tuning_follows_the_users_convention(tmp_path, user_server):

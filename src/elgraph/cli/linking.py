@@ -21,6 +21,7 @@ from elgraph.cli.options import (
     threshold_option,
 )
 from elgraph.cli.output import counted, print_error, print_note, print_rows, write
+from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +36,11 @@ _FORMAT_SUFFIXES = {
     "html": (".html", ".htm"),
 }
 _top_option = click.option(
-    "--top", metavar="K", type=click.IntRange(0, 30), default=0, help="Each mention's best K candidates."
+    "--top",
+    metavar="K",
+    type=click.IntRange(0, MAX_CANDIDATES),
+    default=0,
+    help="Each mention's best K candidates.",
 )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
 
-_POWERS: Hashes = np.cumprod(np.array([1] + [0x9E3779B97F4A7C15] * 4095, np.uint64))
+_POWERS: Hashes = np.cumprod(np.array([1] + [0x9E3779B97F4A7C15] * 4095, np.uint64), dtype=np.uint64)
 
 
 def hash_strings(strings: Sequence[str]) -> tuple[Hashes, Hashes]:

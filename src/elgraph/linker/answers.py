@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from elgraph.arrays import Floats, Ints, best_of_groups
-from elgraph.documents import Candidate, Link, Relation
+from elgraph.documents import MAX_CANDIDATES, Candidate, Link, Relation
 from elgraph.graph.queries import Entity
 from elgraph.linker.coherence import Neighbourhood
 from elgraph.linker.entities import EntityTable
-from elgraph.linker.name_evidence import MAX_CANDIDATES, Candidates
+from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import Batch
 from elgraph.linker.ranker import MISSED, NIL
 from elgraph.linker.steps import Shortlist

@@ -70,7 +70,7 @@ class CandidateFinder:
             np.maximum.at(
                 best_known, hits.mentions, hits.rows[:, INLINKS] * (hits.rows[:, VIA] & ~_CUT_NAME > 0)
             )
-            hits = hits.joined(self._ask(batch, self._guess(names, best_known)))
+            hits = hits.joined(self._ask(batch, self._guess(names, best_known)), len(queries))
         openings = [opens for passage in batch.passages for opens in passage.opens_sentence]
         shapes = list(map(mention_shape, names, openings, (way for _, way in longer)))
         return weigh_names(hits, np.array(shapes, np.float32))
@@ -114,5 +114,4 @@ def _with_own_surnames(hits: Hits, queries: list[Query]) -> Hits:
     rows, mentions = hits.rows[own], hits.mentions[own]
     rows[:, COUNT : VIA + 1] = 0, 0, 0, VIA_BITS["tail"]
     exact_queries = np.searchsorted([mention for mention, _, _ in queries], mentions)
-    added = Hits(rows, mentions, np.full(len(rows), EXACT), exact_queries)
-    return Hits(*map(np.concatenate, zip(hits, added, strict=True)))
+    return hits.joined(Hits(rows, mentions, np.full(len(rows), EXACT), exact_queries))

@@ -23,7 +23,6 @@ from elgraph.wiki.names import SOURCES
 EXACT, CLEANED, LONG_FORM, PART, FUZZY = range(5)
 # Names alone pick this many. The shortlist ranker, which also sees the context, orders them.
 _MOST_WEIGHED = 60
-MAX_CANDIDATES = 30
 _KIND_WEIGHTS = np.array([1, 0.3, 1, 0.1, 0.3], np.float32)
 _WHOLE_NAME = via_bits("title,redirect")
 _FULL_NAME = via_bits("title,redirect,base,alias,disambiguation")
@@ -38,9 +37,13 @@ class Hits(NamedTuple):
     kinds: Ints
     queries: Ints
 
-    def joined(self, more: "Hits") -> "Hits":
-        later = more._replace(queries=more.queries + self.queries.max(initial=0) + 1)
-        return Hits(*map(np.concatenate, zip(self, later, strict=True)))
+    def joined(self, more: "Hits", first_query: int = 0) -> "Hits":
+        return Hits(
+            np.concatenate([self.rows, more.rows]),
+            np.concatenate([self.mentions, more.mentions]),
+            np.concatenate([self.kinds, more.kinds]),
+            np.concatenate([self.queries, more.queries + first_query]),
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,7 +81,7 @@ def train_ranker(
 
 def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int, advance: Callable[[float], None]) -> Ranker:
     """Train further, on examples like the texts to come."""
-    _fit(ranker, data, np.ones(len(data.sizes)), epochs=2 * epochs, noise=0.1, decay=0.1, advance=advance)
+    _fit(ranker, data, np.ones(len(data.sizes)), epochs=2 * epochs, noise=0.4, decay=0.5, advance=advance)
     return ranker
 
 

@@ -23,7 +23,7 @@ from elgraph.linker.vector_training import (
 
 __all__ = ["STAGES", "TrainingRun", "tune"]
 
-_THRESHOLD = 0.25
+_THRESHOLD = 0.4
 # A ranker that has seen only wiki pages is too sure of itself on other text.
 _RELIABILITY = 0.89
 

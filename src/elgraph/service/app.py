@@ -12,13 +12,13 @@ from fastapi import APIRouter, Body, FastAPI, HTTPException, Query, Request, Res
 from fastapi.responses import HTMLResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 from elgraph.formats.escaping import json_text
 from elgraph.formats.html import render_page, view_data
 from elgraph.formats.nif import read_request, to_nif
 from elgraph.formats.results import to_json
 from elgraph.graph.queries import Entity
-from elgraph.linker.name_table import MAX_CANDIDATES
 from elgraph.service import problems
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
