@@ -3,12 +3,14 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 from elgraph import InputError, Linker
 from elgraph.build.ingest import ingest, train
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.home import Home
+from elgraph.linker.calibration import KNOTS, calibrated, fit_curve
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
@@ -88,3 +90,11 @@ def test_tuning_follows_the_users_convention(tmp_path, user_server):
 def test_a_bad_setting_is_refused_by_name(change):
     with pytest.raises(InputError, match=change.partition("=")[0]):
         QUICK.changed([change])
+
+
+def test_a_fitted_curve_recovers_the_true_rate_of_right_answers():
+    rng = np.random.default_rng(0)
+    probabilities = rng.random(50_000)
+    curve = fit_curve(probabilities, rng.random(50_000) < 0.7 * probabilities)
+    assert calibrated(np.array([0.3, 0.9]), curve) == pytest.approx([0.21, 0.63], abs=0.04)
+    assert fit_curve(np.empty(0), np.empty(0, bool)) == list(KNOTS)

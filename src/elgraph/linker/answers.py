@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elgraph.arrays import Floats, Ints, best_of_groups
 from elgraph.documents import MAX_CANDIDATES, Candidate, Link, Relation
 from elgraph.graph.queries import Entity
+from elgraph.linker.calibration import calibrated
 from elgraph.linker.coherence import Neighbourhood
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.name_evidence import Candidates
@@ -46,12 +48,12 @@ class Answers:
         outcome: Outcome,
         entities: EntityTable,
         base_url: str,
-        reliability: float,
+        calibration: list[float],
         request: Request,
     ) -> None:
         self._outcome, self._base_url, self._request = outcome, base_url, request
         winners = outcome.winners
-        self._probabilities = reliability * np.exp(np.append(outcome.scores, -np.inf))
+        self._probabilities = _probabilities(outcome, calibration)
         self._answered = (winners >= 0) & (self._probabilities[winners] >= request.threshold)
         self._shown = self._rows_to_show() if request.top else {}
         needed = outcome.shortlist.candidates.entities[winners[self._answered]].tolist()
@@ -120,8 +122,13 @@ class Answers:
             np.minimum(outcome.shortlist.all_scores, outcome.none[candidates.mentions, MISSED]), dtype=float
         )
         scores[outcome.shortlist.rows] = 0
-        excess = np.bincount(candidates.mentions, scores, len(outcome.none)) / np.exp(outcome.none[:, MISSED])
-        scores /= np.maximum(excess, 1)[candidates.mentions]
+        listed = np.bincount(
+            outcome.shortlist.candidates.mentions, self._probabilities[:-1], len(outcome.none)
+        )
+        room = np.clip(1 - listed, 1e-9, np.maximum(np.exp(outcome.none[:, MISSED]), 1e-9))
+        scores /= np.maximum(np.bincount(candidates.mentions, scores, len(room)) / room, 1)[
+            candidates.mentions
+        ]
         scores[outcome.shortlist.rows] = self._probabilities[:-1]
         coherences = np.concatenate([np.empty(0), *map(self._coherences, outcome.graphs)])
         contexts = 1 / (1 + np.exp(-outcome.similarities.astype(float)))
@@ -130,15 +137,15 @@ class Answers:
         attention = self._attention() if explain else None
 
         def describe(row: int, place: int) -> Candidate:
-            entity, listed = self._records[entities[row]], place >= 0
+            entity, is_listed = self._records[entities[row]], place >= 0
             return Candidate(
                 *self._naming(entity),
                 score[row],
                 priors[row],
-                context[place] if listed else None,
-                coherence[place] if listed else None,
+                context[place] if is_listed else None,
+                coherence[place] if is_listed else None,
                 _opening(entity.description) if explain else "",
-                attention[place] if attention and listed else (),
+                attention[place] if attention and is_listed else (),
             )
 
         return {mention: tuple(describe(*row) for row in rows) for mention, rows in self._shown.items()}
@@ -189,6 +196,16 @@ class Answers:
         titles = {node: self._records[int(graph.entities[node])].title for pair in ties for node in pair}
         named = [(sorted((titles[a], titles[b])), value) for (a, b), value in ties.items() if value > 0]
         return [Relation(source, target, value) for (source, target), value in named]
+
+
+def _probabilities(outcome: Outcome, calibration: list[float]) -> NDArray[np.float64]:
+    """For each shortlisted pair, then a 0 for no winner. Rivals give up what calibration adds to a winner."""
+    raw = np.exp(np.append(outcome.scores, -np.inf))
+    winning = calibrated(raw[outcome.winners], calibration)
+    left = np.minimum((1 - winning) / np.maximum(1 - raw[outcome.winners], 1e-9), 1)
+    raw[:-1] *= left[outcome.shortlist.candidates.mentions]
+    raw[outcome.winners] = winning * (outcome.winners >= 0)
+    return raw
 
 
 def _opening(description: str) -> str:

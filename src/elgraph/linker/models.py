@@ -43,7 +43,7 @@ class Models:
     ranker: Ranker | Equation16
     gcs: GcsWeights
     threshold: float
-    reliability: float  # scales each candidate's probability
+    calibration: list[float]
 
     @classmethod
     def of(cls, build: Build) -> "Models":
@@ -64,7 +64,7 @@ class Models:
                 load_ranker(folder, "ranker"),
                 GcsWeights(**record["gcs"]),
                 record["threshold"],
-                record["reliability"],
+                record["calibration"],
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(

@@ -59,7 +59,7 @@ class Pipeline:
     ) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
         for batch in batch_passages(passages):
             yield from Answers(
-                self.decide(batch), self.steps.entities, self._base_url, self.models.reliability, request
+                self.decide(batch), self.steps.entities, self._base_url, self.models.calibration, request
             ).by_passage()
 
 

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 
 from elgraph.embeddings.pages import Share, lot, read_pages, shard_files
+from elgraph.linker.calibration import UNTUNED_CURVE
 from elgraph.linker.choice_training import fit_choice, local_set
 from elgraph.linker.examples import Example, page_examples
 from elgraph.linker.lessons import Lesson, make_lessons
@@ -24,8 +25,6 @@ from elgraph.linker.vector_training import (
 __all__ = ["STAGES", "TrainingRun", "tune"]
 
 _THRESHOLD = 0.4
-# A ranker that has seen only wiki pages is too sure of itself on other text.
-_RELIABILITY = 0.89
 
 
 def held_out_lessons(run: TrainingRun, steps: Steps, half: int, budget: int | None = None) -> list[Lesson]:
@@ -82,7 +81,7 @@ def train_ranking(run: TrainingRun) -> None:
         "Accuracy on held-out pages": f"{accuracy(ranker, held_back):.3f}",
         "The same by the prior alone": f"{accuracy(Equation16(1), held_back):.3f}",
     }
-    run.record(report, threshold=_THRESHOLD, reliability=_RELIABILITY)
+    run.record(report, threshold=_THRESHOLD, calibration=UNTUNED_CURVE)
 
 
 def remove_work_files(run: TrainingRun) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from elgraph.arrays import best_of_groups
 from elgraph.errors import InputError
+from elgraph.linker.calibration import calibrated, fit_curve
 from elgraph.linker.choice_training import LEAST_TO_HOLD_BACK, fit_choice, local_set, split_lessons
 from elgraph.linker.examples import Example
 from elgraph.linker.lessons import UNLABELLED, Lesson, make_lessons
@@ -54,8 +55,8 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
         save_weights(run.folder, "shortlister", shortlister)
     start = models.ranker if isinstance(models.ranker, Ranker) else None
     ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)
-    threshold = _best_threshold(ranker, held_back, models.threshold)
-    run.record({}, threshold=threshold, reliability=1.0)
+    curve, threshold = _calibration_and_threshold(ranker, held_back, models.threshold)
+    run.record({}, threshold=threshold, calibration=curve)
     after = held_back_accuracy(lessons, Pipeline(steps, Models.load(run.folder, run.build), ""))
     checked = "held-back" if len(lessons) >= LEAST_TO_HOLD_BACK else "those same"
     run.record(
@@ -95,14 +96,17 @@ def _copy_models(old: Path, new: Path) -> None:
             shutil.copyfile(path, new / path.name)
 
 
-def _best_threshold(ranker: Ranker | Equation16, data: RankingSet, current: float) -> float:
-    """The one with the best F1, if there are enough mentions to tell."""
-    if len(data.sizes) < _LEAST_TO_FIT_THRESHOLD:
-        return current
+def _calibration_and_threshold(
+    ranker: Ranker | Equation16, data: RankingSet, threshold: float
+) -> tuple[list[float], float]:
+    """The threshold is the one with the best F1, if there are enough mentions to tell."""
     evidence = data.evidence()
     scores = ranker.rank(evidence)[0]
     best = best_of_groups(scores, evidence.owners, 1)
-    thresholds = np.linspace(0.05, 0.7, 14)
-    answered = np.exp(scores[best]) >= thresholds[:, None]
-    f1 = (answered & data.right[best]).sum(axis=1) / (answered.sum(axis=1) + (~data.is_nil).sum() + 1)
-    return round(float(thresholds[f1.argmax()]), 2)
+    curve = fit_curve(np.exp(scores[best]), data.right[best])
+    if len(data.sizes) >= _LEAST_TO_FIT_THRESHOLD:
+        thresholds = np.linspace(0.1, 0.5, 9)
+        answered = calibrated(np.exp(scores[best]), curve) >= thresholds[:, None]
+        f1 = (answered & data.right[best]).sum(axis=1) / (answered.sum(axis=1) + (~data.is_nil).sum() + 1)
+        threshold = round(float(thresholds[f1.argmax()]), 2)
+    return curve, threshold
