@@ -13,13 +13,13 @@ from spacy.util import filter_spans, minibatch
 
 from elgraph.documents import MAX_MENTION_CHARACTERS, Document, Link
 from elgraph.errors import InputError
+from elgraph.linker.ner import NUMERIC_LABELS
 
 if TYPE_CHECKING:
     from elgraph import Linker
 
 NIL = "NIL"  # as spaCy's own EntityLinker writes it
 DETECTED_LABEL = "ENTITY"
-NUMERIC_LABELS = ["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"]
 
 _LINK_FIELDS = ("title", "url", "qid", "confidence")
 _CANDIDATE_FIELDS = ("title", "url", "qid", "score", "prior", "context", "coherence")
@@ -38,7 +38,7 @@ Span.set_extension("kb_candidates", default=(), force=True)
         "threshold": None,
         "top": 5,
         "concepts": False,
-        "labels_discard": NUMERIC_LABELS,
+        "labels_discard": sorted(NUMERIC_LABELS),
     },
 )
 def make_component(

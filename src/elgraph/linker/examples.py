@@ -202,9 +202,10 @@ def _shortened(base: str, vocabulary: Vocabulary, random: Random) -> str | None:
     if words[-1] == "team":
         return " ".join(word for word in words if word[0].isupper())
     options = [initials(base)] if len(initials(base)) >= 3 else []
-    for part in (words[:-1], words[-1:]):
+    # "History of Peru" is never called "Peru".
+    for part in (words[:-1], words[-1:]) if all(word[0].isupper() for word in words) else ():
         ids = vocabulary.key_ids([name_key(word, vocabulary.language) for word in part])
         # Everyday words alone, as "Museum" for "Louvre Museum", name nothing.
-        if part[-1][0].isupper() and words[-1][0].isupper() and vocabulary.lower_share[ids].min() < EVERYDAY:
+        if vocabulary.lower_share[ids].min() < EVERYDAY:
             options.append(" ".join(part))
     return random.choice(options) if options else None

@@ -1,9 +1,12 @@
 """The public face of linking: a knowledge base held open, which follows new builds and the user's changes."""
 
+import multiprocessing
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
+
+import torch
 
 from elgraph.documents import Document, LinkedDocument, Span, in_batches
 from elgraph.errors import ElgraphError, InputError
@@ -29,6 +32,9 @@ class Linker:
     """
 
     def __init__(self, home: Home, server: ServerSettings | None, *, concepts: bool, ner: str | None) -> None:
+        if multiprocessing.parent_process():
+            # After a fork, torch's thread pool hangs. And each worker process has only one core to use.
+            torch.set_num_threads(1)
         self.home = home
         self._server = server
         self._concepts = concepts

@@ -13,6 +13,8 @@ from elgraph.linker.ranker import MISSED, NIL, Equation16, Evidence, Ranker
 
 _BATCH = 256
 _LEAST_STEPS = 400
+_ENOUGH_ANSWERS = 4_000
+_MOST_NIL_ODDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,21 @@ def train_ranker(
     """
     ranker = _new_ranker(data)
     weights = data.weights * np.where(data.is_nil, 1.5, np.minimum(data.inlinks + 1, 300) ** 0.3)
-    _fit(ranker, data, weights, epochs=epochs, noise=0.6, decay=2, advance=advance)
+    # In a tiny excerpt most links lead nowhere, which must not teach that well-known names do.
+    unknown, known = weights[data.is_nil].sum(), weights[~data.is_nil].sum()
+    if unknown > _MOST_NIL_ODDS * known > 0:
+        weights[data.is_nil] *= _MOST_NIL_ODDS * known / unknown
+    # With few right answers to learn from, the network is held closer to its untrained self.
+    scarcity = min(max(_ENOUGH_ANSWERS / max(data.right.sum(), 1), 1), 10)
+    _fit(
+        ranker,
+        data,
+        weights,
+        epochs=epochs,
+        noise=0.6 * scarcity**0.3,
+        decay=2 * scarcity**0.6,
+        advance=advance,
+    )
     ranker.name_weight.fill_(name_weight)
     return ranker
 

@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from elgraph.linker.settings import TrainingSettings
 
 
-def _tanh(values: Tensor) -> Tensor:
-    """torch.tanh takes several times as long on a CPU."""
-    return torch.sigmoid(values + values).mul(2).sub_(1)
+def _tanh_of_half(values: Tensor) -> Tensor:
+    """tanh(x / 2) = 2σ(x) - 1. On a CPU torch.tanh is several times slower, so callers double x."""
+    return torch.add(values.new_full((), -1), values.sigmoid(), alpha=2)
 
 
 class BiLSTM(nn.Module):
@@ -40,32 +40,36 @@ class BiLSTM(nn.Module):
 
     def forward(self, words: Tensor, rows: Tensor | None = None, constant: Tensor | None = None) -> Tensor:
         """States [T, P, units] from words [T, M, size], each sequence's row in M, and constants [P, size]."""
-        # Doubling the cell gate's weights turns its tanh into one more sigmoid: tanh(x) = 2σ(2x) - 1.
-        doubling = words.new_tensor([1, 1, 1, 2]).repeat_interleave(self.units)
-        forward, backward = self.words(words).chunk(2, dim=-1)
-        inputs = torch.stack([forward, backward.flip(0)], dim=1).mul_(doubling)  # [T, 2, M, 4 units]
+        steps, count, size = words.shape
+        doubling = words.new_tensor([1, 1, 1, 2]).repeat_interleave(self.units)  # of the cell gate
+        inputs = torch.baddbmm(
+            self.words.bias.view(2, 1, -1) * doubling,
+            torch.stack([words, words.flip(0)]).view(2, -1, size),
+            self.words.weight.view(2, -1, size).mT * doubling,
+        ).view(2, steps, count, -1)
         fixed = None
         if self.constant is not None:
             fixed = self.constant(constant).unflatten(1, (2, -1)).transpose(0, 1).contiguous() * doubling
-        recurrent = self.recurrent.to(inputs.dtype) * doubling
+        recurrent = self.recurrent * doubling
         states: list[Tensor] = []
-        cell = inputs.new_zeros(())
-        for step in inputs.unbind():
+        twice_cell, minus_two = words.new_zeros(()), words.new_full((), -2)
+        for step in inputs.unbind(1):
             gates = step.clone() if rows is None else step.index_select(1, rows)
             if fixed is not None:
                 gates += fixed
             if states:
                 gates.baddbmm_(states[-1], recurrent)
             opening, keeping, showing, news = gates.sigmoid_().chunk(4, dim=-1)
-            cell = torch.addcmul(keeping * cell, opening, news.mul(2).sub_(1))
-            states.append(showing * _tanh(cell))
-        both = [
-            torch.stack([state[0] for state in states]),
-            torch.stack([state[1] for state in states[::-1]]),
-        ]
-        if self.one_way:
-            both[1] = torch.zeros_like(both[1])
-        return _tanh(self.output(torch.cat(both, dim=-1)))
+            twice_cell = (keeping * twice_cell).addcmul_(opening, torch.add(minus_two, news, alpha=4))
+            states.append(showing * _tanh_of_half(twice_cell))
+        backward = [torch.zeros_like(state[1]) if self.one_way else state[1] for state in reversed(states)]
+        both = torch.cat(
+            [half for state, back in zip(states, backward, strict=True) for half in (state[0], back)], dim=1
+        )
+        outputs = nn.functional.linear(
+            both.view(-1, steps, 2 * self.units), 2 * self.output.weight, 2 * self.output.bias
+        )
+        return _tanh_of_half(outputs).transpose(0, 1)
 
 
 class Attention(nn.Module):

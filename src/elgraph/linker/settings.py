@@ -17,6 +17,7 @@ class TrainingSettings:
     min_count: int = 4
     dimensions: int = 96
     skipgram_epochs: int = 3
+    skipgram_threads: int = 16  # at most; with 1, the same dump gives the same models
     min_inlinks: int = 3
 
     # CombinE.
@@ -99,6 +100,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "min_count": 2,
         "dimensions": 48,
         "skipgram_epochs": 3,
+        "skipgram_threads": 1,
         "min_inlinks": 2,
         "structure_dimensions": 16,
         "structure_edges": 500_000,

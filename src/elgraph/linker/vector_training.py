@@ -75,7 +75,7 @@ def train_joint_vectors(run: TrainingRun) -> None:
             run.work / "sentences.txt",
             dimensions=settings.dimensions,
             epochs=settings.skipgram_epochs,
-            workers=run.workers or usable_cores(),
+            workers=min(run.workers or usable_cores(), settings.skipgram_threads),
             after_epoch=lambda: advance(1),
         )
     words = vectors[: len(vocabulary)]
