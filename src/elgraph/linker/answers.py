@@ -1,214 +1,38 @@
-"""Turns the arrays of a linked batch into links, with candidates and explanations on request."""
+"""Turns the arrays of a linked batch into links."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from elgraph.arrays import Floats, Ints, best_of_groups
-from elgraph.documents import MAX_CANDIDATES, Candidate, Link, Relation
-from elgraph.graph.queries import Entity
-from elgraph.linker.calibration import calibrated
-from elgraph.linker.coherence import Neighbourhood
+from elgraph.documents import Link, Relation
 from elgraph.linker.entities import EntityTable
-from elgraph.linker.name_evidence import Candidates
-from elgraph.linker.passages import Batch
-from elgraph.linker.ranker import MISSED, NIL
-from elgraph.linker.steps import Shortlist
-from elgraph.wiki.titles import page_url
+from elgraph.linker.outcome import Outcome, Request, Verdict, naming
+from elgraph.linker.ranker import NIL
+from elgraph.linker.rivals import Rivals
 
-_DESCRIPTION_CHARACTERS = 300
-_RELATIONS_PER_CANDIDATE = 4
+# A passage's links, each with its place in the document's result, and its relations.
+PassageAnswer = tuple[list[tuple[int, Link]], list[Relation]]
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
-    threshold: float
-    top: int
-    explain: bool
+def passage_answers(
+    outcome: Outcome, verdict: Verdict, entities: EntityTable, base_url: str, request: Request
+) -> Iterator[PassageAnswer]:
+    winners, answered = outcome.winners, verdict.answered
+    chosen = outcome.shortlist.candidates.entities[winners[answered]].tolist()
+    namings = {entity: naming(record, base_url) for entity, record in entities.records(chosen).items()}
+    answers = dict(zip(np.flatnonzero(answered).tolist(), map(namings.__getitem__, chosen), strict=True))
+    nil = np.exp(outcome.none[:, NIL])
+    confidences = np.where(answered, verdict.probabilities[winners], nil).round(4).tolist()
 
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    batch: Batch
-    candidates: Candidates
-    shortlist: Shortlist
-    similarities: Floats  # this and the next two have a row per shortlisted pair
-    attention: Floats
-    scores: Floats
-    none: Floats  # [mentions, 2]
-    graphs: list[Neighbourhood]
-    winners: Ints
-
-
-class Answers:
-    def __init__(
-        self,
-        outcome: Outcome,
-        entities: EntityTable,
-        base_url: str,
-        calibration: list[float],
-        request: Request,
-    ) -> None:
-        self._outcome, self._base_url, self._request = outcome, base_url, request
-        winners = outcome.winners
-        self._probabilities = _probabilities(outcome, calibration)
-        self._answered = (winners >= 0) & (self._probabilities[winners] >= request.threshold)
-        self._shown = self._rows_to_show() if request.top else {}
-        needed = outcome.shortlist.candidates.entities[winners[self._answered]].tolist()
-        needed += outcome.candidates.entities[
-            [row for rows in self._shown.values() for row, _ in rows]
-        ].tolist()
-        self._records = entities.records(needed)
-
-    def by_passage(self) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
-        """Each passage's links with their places in the document's result, and its relations."""
-        outcome = self._outcome
-        graphs = {graph.first_mention: graph for graph in outcome.graphs}
-        nil = np.exp(outcome.none[:, NIL])
-        confidences = np.where(self._answered, self._probabilities[outcome.winners], nil).round(4).tolist()
-        chosen = np.append(outcome.shortlist.candidates.entities, 0)[outcome.winners].tolist()
-        answered = self._answered.tolist()
-        rivals = self._rivals() if self._request.top else {}
-        for passage, first in zip(outcome.batch.passages, outcome.batch.bounds.tolist(), strict=False):
-            links = []
-            for at, (slot, span, name) in enumerate(
-                zip(passage.slots, passage.spans, passage.names, strict=True), first
-            ):
-                if slot >= 0:
-                    title, url, qid = (
-                        self._naming(self._records[chosen[at]]) if answered[at] else (None, None, None)
-                    )
-                    links.append(
-                        (
-                            slot,
-                            Link(
-                                span[0], span[1], name, title, url, qid, confidences[at], rivals.get(at, ())
-                            ),
-                        )
-                    )
-            yield links, self._relations(graphs[first]) if self._request.explain and first in graphs else []
-
-    def _naming(self, entity: Entity) -> tuple[str, str | None, str | None]:
-        url = entity.url or (
-            page_url(self._base_url, entity.title) if entity.id >= 0 and self._base_url else None
-        )
-        return entity.title, url, entity.qid
-
-    def _rows_to_show(self) -> dict[int, list[tuple[int, int]]]:
-        """For each wanted mention, its best candidates' rows among all and in the shortlist (or -1)."""
-        outcome = self._outcome
-        mentions, shortlist = outcome.candidates.mentions, outcome.shortlist
-        listed = np.full(len(mentions), -1)
-        listed[shortlist.rows] = np.arange(len(shortlist.rows))
-        scores = np.where(listed >= 0, self._probabilities[listed], shortlist.all_scores - 1)
-        scores[shortlist.rows[outcome.winners[outcome.winners >= 0]]] = 2
-        rows = best_of_groups(scores, mentions, min(self._request.top, MAX_CANDIDATES))
-        wanted = np.array([slot >= 0 for passage in outcome.batch.passages for slot in passage.slots])
-        shown: dict[int, list[tuple[int, int]]] = {}
-        rows = rows[wanted[mentions[rows]]]
-        for mention, row, place in zip(
-            mentions[rows].tolist(), rows.tolist(), listed[rows].tolist(), strict=True
-        ):
-            shown.setdefault(mention, []).append((row, place))
-        return shown
-
-    def _rivals(self) -> dict[int, tuple[Candidate, ...]]:
-        outcome, explain = self._outcome, self._request.explain
-        candidates = outcome.candidates
-        # Those ruled out early share the probability that the shortlist missed the answer.
-        scores = np.exp(
-            np.minimum(outcome.shortlist.all_scores, outcome.none[candidates.mentions, MISSED]), dtype=float
-        )
-        scores[outcome.shortlist.rows] = 0
-        listed = np.bincount(
-            outcome.shortlist.candidates.mentions, self._probabilities[:-1], len(outcome.none)
-        )
-        room = np.clip(1 - listed, 1e-9, np.maximum(np.exp(outcome.none[:, MISSED]), 1e-9))
-        scores /= np.maximum(np.bincount(candidates.mentions, scores, len(room)) / room, 1)[
-            candidates.mentions
-        ]
-        scores[outcome.shortlist.rows] = self._probabilities[:-1]
-        coherences = np.concatenate([np.empty(0), *map(self._coherences, outcome.graphs)])
-        contexts = 1 / (1 + np.exp(-outcome.similarities.astype(float)))
-        entities, priors = candidates.entities.tolist(), candidates.priors.astype(float).round(6).tolist()
-        score, context, coherence = (values.round(4).tolist() for values in (scores, contexts, coherences))
-        attention = self._attention() if explain else None
-
-        def describe(row: int, place: int) -> Candidate:
-            entity, is_listed = self._records[entities[row]], place >= 0
-            return Candidate(
-                *self._naming(entity),
-                score[row],
-                priors[row],
-                context[place] if is_listed else None,
-                coherence[place] if is_listed else None,
-                _opening(entity.description) if explain else "",
-                attention[place] if attention and is_listed else (),
-            )
-
-        return {mention: tuple(describe(*row) for row in rows) for mention, rows in self._shown.items()}
-
-    def _chosen(self, graph: Neighbourhood) -> tuple[Ints, Ints]:
-        """The passage's mentions that have an answer, and the node of each."""
-        span = slice(graph.first_mention, graph.first_mention + len(graph.same_name))
-        mentions = np.flatnonzero(self._answered[span])
-        return mentions, graph.nodes[self._outcome.winners[span][mentions] - graph.pairs.start]
-
-    def _coherences(self, graph: Neighbourhood) -> Floats:
-        mentions, nodes = self._chosen(graph)
-        others = 1 - graph.same_name[np.ix_(graph.mentions, mentions)]
-        return (graph.relatedness[np.ix_(graph.nodes, nodes)] * others).sum(axis=1) / np.maximum(
-            others.sum(axis=1), 1
-        )
-
-    def _attention(self) -> list[tuple[tuple[int, int, float], ...]]:
-        outcome = self._outcome
-        reach = outcome.attention.shape[1] // 2
-        spans = np.concatenate([passage.word_spans for passage in outcome.batch.passages]).tolist()
-        positions = outcome.batch.window(reach)[outcome.shortlist.candidates.mentions].tolist()
-        weights = np.delete(outcome.attention, reach, axis=1).astype(float).round(4).tolist()
-        return [
-            tuple(
-                (spans[at][0], spans[at][1], weight)
-                for at, weight in zip(places, row, strict=True)
-                if at >= 0
-            )
-            for places, row in zip(positions, weights, strict=True)
-        ]
-
-    def _relations(self, graph: Neighbourhood) -> list[Relation]:
-        """Each shown candidate's strongest ties to the winners of other names."""
-        mentions, nodes = self._chosen(graph)
-        wanted = np.array(graph.passage.slots)[mentions] >= 0
-        mentions, nodes = mentions[wanted], nodes[wanted]
-        ties: dict[tuple[int, int], float] = {}
-        for mention in range(len(graph.same_name)):
-            others = np.unique(nodes[graph.same_name[mention, mentions] == 0])
-            for _, place in self._shown.get(graph.first_mention + mention, ()):
-                if place >= 0:
-                    node = int(graph.nodes[place - graph.pairs.start])
-                    strengths = np.where(others == node, 0, graph.relatedness[node, others])
-                    for at in np.argsort(-strengths, stable=True)[:_RELATIONS_PER_CANDIDATE].tolist():
-                        other = int(others[at])
-                        ties[min(node, other), max(node, other)] = round(float(strengths[at]), 4)
-        titles = {node: self._records[int(graph.entities[node])].title for pair in ties for node in pair}
-        named = [(sorted((titles[a], titles[b])), value) for (a, b), value in ties.items() if value > 0]
-        return [Relation(source, target, value) for (source, target), value in named]
-
-
-def _probabilities(outcome: Outcome, calibration: list[float]) -> NDArray[np.float64]:
-    """For each shortlisted pair, then a 0 for no winner. Rivals give up what calibration adds to a winner."""
-    raw = np.exp(np.append(outcome.scores, -np.inf))
-    winning = calibrated(raw[outcome.winners], calibration)
-    left = np.minimum((1 - winning) / np.maximum(1 - raw[outcome.winners], 1e-9), 1)
-    raw[:-1] *= left[outcome.shortlist.candidates.mentions]
-    raw[outcome.winners] = winning * (outcome.winners >= 0)
-    return raw
-
-
-def _opening(description: str) -> str:
-    if len(description) <= _DESCRIPTION_CHARACTERS:
-        return description
-    return description[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…"
+    rivals = Rivals(outcome, verdict, entities, base_url, request) if request.top else None
+    candidates = rivals.by_mention() if rivals else {}
+    graphs = {graph.first_mention: graph for graph in outcome.graphs} if request.explain else {}
+    for passage, first in zip(outcome.batch.passages, outcome.batch.bounds.tolist(), strict=False):
+        links = []
+        mentions = zip(passage.slots, passage.spans, passage.names, strict=True)
+        for at, (slot, (start, end), name) in enumerate(mentions, first):
+            if slot >= 0:
+                title, url, qid = answers.get(at, (None, None, None))
+                link = Link(start, end, name, title, url, qid, confidences[at], candidates.get(at, ()))
+                links.append((slot, link))
+        yield links, rivals.relations(graphs[first]) if rivals and first in graphs else []

@@ -13,10 +13,10 @@ from elgraph.errors import ElgraphError, InputError
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
 from elgraph.home import Build, Home
-from elgraph.linker.answers import Request
 from elgraph.linker.entities import EntitiesChangedError
 from elgraph.linker.models import Models
 from elgraph.linker.ner import load_recogniser
+from elgraph.linker.outcome import Request
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.steps import Steps
 

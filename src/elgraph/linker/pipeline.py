@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from elgraph.documents import (
     MAX_EXPLAINED_MENTIONS,
     Document,
-    Link,
     LinkedDocument,
-    Relation,
     check_limit,
 )
-from elgraph.linker.answers import Answers, Outcome, Request
+from elgraph.linker.answers import PassageAnswer, passage_answers
 from elgraph.linker.choice import choose_jointly
 from elgraph.linker.models import Models
+from elgraph.linker.outcome import Outcome, Request, Verdict
 from elgraph.linker.passages import Batch, Passage, batch_passages
 from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps, joint_evidence
@@ -54,18 +53,14 @@ class Pipeline:
         winners = choose_jointly(graphs, scores, shortlist.candidates.mentions, len(batch), models.gcs)
         return Outcome(batch, candidates, shortlist, similarities, attention, scores, none, graphs, winners)
 
-    def _answer(
-        self, passages: list[Passage], request: Request
-    ) -> Iterator[tuple[list[tuple[int, Link]], list[Relation]]]:
+    def _answer(self, passages: list[Passage], request: Request) -> Iterator[PassageAnswer]:
         for batch in batch_passages(passages):
-            yield from Answers(
-                self.decide(batch), self.steps.entities, self._base_url, self.models.calibration, request
-            ).by_passage()
+            outcome = self.decide(batch)
+            verdict = Verdict.of(outcome, self.models.calibration, request.threshold)
+            yield from passage_answers(outcome, verdict, self.steps.entities, self._base_url, request)
 
 
-def _assemble(
-    document: Document, parts: list[tuple[list[tuple[int, Link]], list[Relation]]]
-) -> LinkedDocument:
+def _assemble(document: Document, parts: list[PassageAnswer]) -> LinkedDocument:
     links = dict(placed for links, _ in parts for placed in links)
     relations = {(each.source, each.target): each for _, relations in parts for each in relations}
     ordered = tuple(links[slot] for slot in range(len(links)))
