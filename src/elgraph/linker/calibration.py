@@ -10,7 +10,7 @@ from elgraph.arrays import Flags
 KNOTS = (0.0, 0.3, 0.8, 0.95, 1.0)
 # Read off the development sets. On other text than the wiki's, the ranker is too sure of its favourites and
 # too quick to suspect that an entity is unknown.
-UNTUNED_CURVE = (0.0, 0.5, 0.68, 0.82, 0.92)
+UNTUNED_CURVE = (0.0, 0.6, 0.68, 0.82, 0.88)
 _EXAMPLES_TO_MOVE_A_KNOT = 20
 
 

@@ -27,7 +27,6 @@ _REPEATS_PER_EXCERPT = 2
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
 # How much an example counts. Those that no editor labelled are sometimes wrong, and never surprising.
-_NAMESAKE_SHARE = 0.1
 _LINK, _REPEAT = 1.0, 0.25
 
 
@@ -77,7 +76,7 @@ def page_examples(page: Page, steps: Steps, strangers: list[str]) -> Iterator[Ex
         entity: stranger
         for entity in people
         if strangers
-        and random.random() < _NAMESAKE_SHARE
+        and random.random() < steps.settings.namesake_share
         and (stranger := random.choice(strangers)) not in names
     }
     strangers += sorted(_base(titles[entity]) for entity in people if entity not in gone)

@@ -43,6 +43,7 @@ class TrainingSettings:
     shortlist: int = 5
     ranker_mentions: int = 150_000
     ranker_epochs: int = 2
+    namesake_share: float = 0.25  # of the people in examples, renamed to teach when a known name is NIL
     equation_16: bool = False
 
     @classmethod
@@ -106,6 +107,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "structure_edges": 500_000,
         "scorer_mentions": 6_000,
         "ranker_mentions": 12_000,
+        "namesake_share": 0.1,
     },
 }
 PRESETS = tuple(_PRESETS)
