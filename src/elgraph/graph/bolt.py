@@ -1,9 +1,11 @@
 """Talking to a server: where it is, running Cypher on it, and saying clearly what went wrong."""
 
+import ctypes
 import logging
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -63,7 +65,7 @@ class ServerSettings:
 
 
 class Connection:
-    """A thread-safe pool of connections.
+    """A pool of connections that threads may share, and that a forked child may go on using.
 
     For our own server, `locate` says where it is now, and `restart` replaces it if it failed at a given time.
     """
@@ -75,13 +77,15 @@ class Connection:
         locate: Callable[[], ServerSettings | None] = lambda: None,
         restart: Callable[[float], None] | None = None,
     ) -> None:
-        self.server = server
         self._parameters = parameters
         self._locate = locate
         self._restart = restart
-        self._lock = threading.Lock()
-        self._drivers = [_open_driver(server)]
+        self._drivers = _Drivers(server)
         self._is_closed = False
+
+    @property
+    def server(self) -> ServerSettings:
+        return self._drivers.current[0]
 
     def read(self, cypher: str, **parameters: Any) -> list[Any]:
         """The rows of a statement that is safe to repeat, in one round trip."""
@@ -111,8 +115,7 @@ class Connection:
 
     def close(self) -> None:
         self._is_closed = True
-        for driver in self._drivers:
-            driver.close()
+        self._drivers.close()
 
     def _auto_commit(self, statement: "str | neo4j.Query", parameters: dict[str, Any]) -> list[Any]:
         """The driver retries only managed transactions, which take more round trips and cannot batch."""
@@ -133,8 +136,9 @@ class Connection:
 
         if self._is_closed:
             raise DatabaseError("This connection to Neo4j has been closed.")
-        with self._lock:
-            server, driver = self.server, self._drivers[-1]
+        if self._drivers.process != os.getpid():
+            self._drivers = _Drivers(self.server)
+        server, driver = self._drivers.current
         started = time.time()
         try:
             # Sessions go to the writer even to read, so that on a cluster they see their own changes.
@@ -154,13 +158,38 @@ class Connection:
             raise InputError("Neo4j cannot store text that holds half a surrogate pair.") from None
 
     def _has_moved(self, old: ServerSettings) -> bool:
-        found = self._locate()
-        with self._lock:
-            if found and found != self.server:
+        if found := self._locate():
+            self._drivers.switch_to(found)
+        return self.server != old
+
+
+class _Drivers:
+    """One process's drivers. A forked child shares their sockets, so it must leave them alone."""
+
+    def __init__(self, server: ServerSettings) -> None:
+        self.process = os.getpid()
+        self.lock = threading.Lock()
+        self.current = server, _open_driver(server)
+        self.opened = [self.current[1]]
+        weakref.finalize(self, _keep_if_inherited, self.opened, self.process)
+
+    def switch_to(self, server: ServerSettings) -> None:
+        with self.lock:
+            if server != self.current[0]:
                 # The old driver stays open, since other threads may be inside it.
-                self._drivers.append(_open_driver(found))
-                self.server = found
-            return self.server != old
+                self.opened.append(_open_driver(server))
+                self.current = server, self.opened[-1]
+
+    def close(self) -> None:
+        if self.process == os.getpid():
+            for driver in self.opened:
+                driver.close()
+
+
+def _keep_if_inherited(drivers: "list[neo4j.Driver]", process: int) -> None:
+    """A driver says goodbye on its sockets when it is freed, and only a leak is not freed at exit."""
+    if process != os.getpid():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(drivers))
 
 
 class _Lost(DatabaseError):
