@@ -21,6 +21,12 @@ def test_a_moved_home_keeps_its_owner_and_live_build(tmp_path):
     assert moved.owner == owner != Home.at(tmp_path / "other").owner
 
 
+def test_a_pointer_that_does_not_name_the_case_rule_has_the_usual_one(tmp_path):
+    home = Home.at(tmp_path)
+    home.pointer.write_text('{"format": 1, "models": null, "build": {"id": "b", "wiki": "enwiki"}}')
+    assert home.live() == Build("b", home.builds / "b", "enwiki", case_sensitive=False)
+
+
 @pytest.mark.parametrize("pointer", [None, "", "[]", '{"format": 1}', '{"format": 2}'])
 def test_an_unusable_home_names_the_command_that_mends_it(tmp_path, pointer):
     home = Home.at(tmp_path)

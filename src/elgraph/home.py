@@ -59,6 +59,7 @@ class Build:
     base_url: str = ""
     models: Path | None = None
     on_own_server: bool = True
+    case_sensitive: bool = False  # whether "apple" and "Apple" are two titles
     summary: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property

@@ -106,6 +106,25 @@ def test_changed_sources_or_options_start_afresh(home, january, user_server):
         assert list(graph.resolve(["Tungsten", "Wolfram"])) == ["Wolfram"]
 
 
+@pytest.mark.parametrize(
+    ("language", "case", "title"), [("tr", "first-letter", "İl"), ("jbo", "case-sensitive", "il")]
+)
+def test_links_and_look_ups_follow_the_wikis_rule_of_case(home, january, user_server, language, case, title):
+    xml = january.read_text().replace('lang="en"', f'lang="{language}"').replace("[[Zinc|", "[[il|")
+    xml = xml.replace("<title>Zinc<", f"<title>{title}<").replace("<title>Cobalt<", "<title>Il<")
+    january.write_text(xml.replace("</base>", f"</base><case>{case}</case>"), "utf-8")
+    ingest(home, january, user_server, train=False)
+    with open_graph(home, home.live(), user_server) as graph:
+        ids = graph.resolve([title, "Il", "il_", "mars"])
+        assert ids["il_"] == ids[title] != ids["Il"]
+        assert ("mars" in ids) == (case == "first-letter")
+        entities = graph.entities(list(ids.values()))
+        assert entities[ids[title]].inlink_count > 0 == entities[ids["Il"]].inlink_count
+        summary = add_entities(graph, [OwnEntity("Ours", links=("il_",)), OwnEntity("il", aliases=("Zn",))])
+        assert summary.extended == {"il": title}
+        assert list_own(graph)[0].link_ids == [ids[title]]
+
+
 def test_the_users_files_are_never_deleted(home, january, february, user_server):
     old = ingest(home, january, user_server, train=False)
     files = [home.path / "notes.txt", home.builds / "mine/shards/a.txt", old.path / "notes.txt"]

@@ -155,6 +155,55 @@ def test_a_list_or_a_hatnote_makes_no_disambiguation_page():
     ).is_disambiguation
 
 
+def listing(opening, *titles):
+    return opening + "".join(f"\n* [[{title}]]" for title in titles)
+
+
+SPECIES = ("Agra aba", "Agra cadabra", "Agra dax")
+TAXOBOX = "{{Таксон\n|a=1\n|b=2\n|c=3\n|d=4\n}}"
+
+
+@pytest.mark.parametrize(
+    ("title", "opening", "items"),
+    [
+        ("Agra", "'''Agra''' is a genus of beetles, containing the following species:", SPECIES),
+        ("Agra (beetle)", "'''''Agra''''' includes:", SPECIES),
+        ("Agra", "'''Agra''' — род жуков:", SPECIES),
+        ("Agra", TAXOBOX + "'''Agra''':", ("Agra (Agra)", "Agra (Agridia)")),
+        ("Agra", "'''Agra''' ist eine [[Gattung]]:", ("Agra (Agra)", "Agra (Agridia)", *SPECIES)),
+        ("Medici", "The '''Medici''' were a family of bankers:", ("Cosimo de' Medici", "Piero de' Medici")),
+        ("Fugger", "'''Fugger''', eine [[Familie]]:", ("Jakob Fugger", "Anton Fugger")),
+        ("Rocky", "'''Rocky''' is a film series:", ("Rocky (film)", "Rocky II", "Rocky 3", "Rocky: The End")),
+        ("Oz", "'''Oz''' is a series of novels:", ("Ozma of Oz", "The Road to Oz")),
+        ("Lost", "'''Lost''' is a [[drama]]:", ("Lost (season 1)", "Lost (season 2)")),
+        ("List of moths", "By letter:", ("List of moths (A–K)", "List of moths (L–Z)")),
+        ("List of films", "By decade:", ("List of films (1990s)", "List of films: 2000s")),
+        (
+            "哈利·波特",
+            "'''哈利·波特'''是英国作家创作的奇幻小说系列：",
+            ("哈利·波特与密室", "哈利·波特与火焰杯"),
+        ),
+    ],
+)
+def test_a_subject_with_a_list_of_its_parts_is_an_article(title, opening, items):
+    assert not scan(listing(opening, *items), title).is_disambiguation
+
+
+@pytest.mark.parametrize(
+    ("title", "opening", "items"),
+    [
+        ("Agra", "'''Agra''' may refer to:", ("Agra, Kansas", "Agra (beetle)", *SPECIES)),
+        ("Agra", "'''Agra''' is [[Latin]] and may mean:", ("Agra, Kansas", "Agra (beetle)", "Agar")),
+        ("Ivo Bo", "'''Ivo Bo''' ist der Name folgender Personen:", ("Ivo Bo (Maler)", "Ivo Bo (Arzt)")),
+        ("Leo I", "'''Leo I''' or '''Leon I''' may refer to:", ("Pope Leo I", "Leo I of Armenia")),
+        ("Марков", "'''Марков''':", ("Марков, Иван", "Марков, Пётр")),
+        ("张伟", "'''张伟'''可以指：", ("张伟 (演员)", "张伟 (作家)")),
+    ],
+)
+def test_a_list_of_namesakes_needs_no_known_template(title, opening, items):
+    assert scan(listing(opening, *items), title).is_disambiguation
+
+
 def test_the_description_is_the_lead_cut_at_a_word():
     assert scan("One.\n\nTwo.\n==H==\nThree.").description == "One. Two."
     assert scan("==H==\nNo lead.").description == "No lead."

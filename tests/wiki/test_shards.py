@@ -260,6 +260,34 @@ def test_page_props_give_wikidata_ids_and_mark_disambiguation_pages(dumps):
     ]
 
 
+def test_beside_page_props_nothing_is_guessed(dumps):
+    pages = [
+        dumps.page(4, "Mars", "Mars may mean:\n* [[Mars (god)]]\n* [[Mars (planet)]]"),
+        dumps.page(5, "Sense", "A task. {{Word-sense disambiguation}}"),
+    ]
+    dump = dumps.write(dumps.encode(pages))
+    for props in (PAGE_PROPS, PAGE_PROPS.replace(b"'disambiguation'", b"'other'")):
+        assert dumps.read(dump, dumps.write(props, "page_props.sql")).articles == 2
+        with pytest.raises(InputError, match="no article"):
+            dumps.read(dump)
+
+
+@pytest.mark.parametrize(
+    ("case", "articles_case", "titles"),
+    [
+        ("first-letter", "", ["Il", "École", "Il"]),
+        ("case-sensitive", "", ["il", "école", "il"]),
+        ("first-letter", 'case="case-sensitive"', ["il", "école", "il"]),
+    ],
+)
+def test_the_dump_says_whether_titles_are_case_sensitive(dumps, case, articles_case, titles):
+    xml = dumps.encode([dumps.page(1, "A", "[[il]] [[école]]"), dumps.page(2, "B", redirect="il")]).decode()
+    xml = xml.replace("</base>", f"</base><case>{case}</case>").replace('key="0"', f'key="0" {articles_case}')
+    assert dumps.read(dumps.write(xml.encode())).case_sensitive == titles[0].islower()
+    article, redirect = dumps.rows()
+    assert [*article["targets"], redirect["redirect"]] == titles
+
+
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [

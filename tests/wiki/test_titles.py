@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.wiki.language import LinkRules, Site
-from elgraph.wiki.titles import normalize_title, page_url
+from elgraph.wiki.language import LinkRules, Site, fold_prefix
+from elgraph.wiki.titles import TitleCase, normalize_title, page_url
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,25 @@ def test_titles_are_spelled_as_mediawiki_stores_them(raw, title):
     assert normalize_title(raw) == title
 
 
+@pytest.mark.parametrize(
+    ("language", "titles"),
+    [
+        *((language, ["İl", "İlçe", "Irmak", "Il"]) for language in ("tr", "az", "gag")),
+        ("kaa", ["Il", "Ilçe", "Írmak", "Il"]),
+        ("it", ["Il", "Ilçe", "Irmak", "Il"]),
+    ],
+)
+def test_a_language_may_have_capitals_of_its_own(language, titles):
+    rules = LinkRules(Site(f"{language}wiki", language, ""))
+    assert list(map(rules.article, ["il", f":{language}:ilçe", "ırmak", "Il"])) == titles
+
+
+def test_a_dotted_capital_hides_no_prefix():
+    rules = LinkRules(Site("azwiki", "az", "", frozenset([fold_prefix("İstifadəçi")])))
+    links = [":it:Roma", ":image:A", "istifadəçi:A", "İstifadəçi:A", "il: bir"]
+    assert list(map(rules.article, links)) == ["", "", "", "", "İl: bir"]
+
+
 def test_accents_are_composed_only_in_what_may_be_a_title():
     assert normalize_title("e\u0301" * 127 + "_" * 5000 + "#" + "x" * 5000) == "É" + "é" * 126
     accents = "A" + "\u0301\u0323" * 1000
@@ -42,7 +61,8 @@ def test_a_url_keeps_the_whole_title_in_its_path():
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.text("aZ9 _#%&;.'(é"))
-def test_the_short_cut_for_plain_links_agrees_with_full_normalisation(raw):
-    title = normalize_title(raw)
-    assert LinkRules(Site("enwiki", "en", "")).article(raw) == ("" if "\ufffd" in title else title)
+@given(st.text("aiZ9 _#%&;.'(é"), st.sampled_from(["en", "tr"]), st.booleans())
+def test_the_short_cut_for_plain_links_agrees_with_full_normalisation(raw, language, case_sensitive):
+    title = normalize_title(raw, TitleCase(language, case_sensitive))
+    rules = LinkRules(Site("xxwiki", language, "", case_sensitive=case_sensitive))
+    assert rules.article(raw) == ("" if "\ufffd" in title else title)

@@ -77,6 +77,7 @@ class Checkpoint:
             base_url=dump.get("base_url", ""),
             models=models,
             on_own_server=self.plan["server"] is None,
+            case_sensitive=dump.get("case_sensitive", False),
             summary={
                 "sources": [Path(file).name for file, *_ in self.plan["files"]],
                 "skipped": dump.get("skipped", 0),

@@ -114,8 +114,8 @@ def add_entities(graph: Graph, entities: Iterable[OwnEntity]) -> AddSummary:
     def add(run: Run) -> AddSummary:
         # A link outlives its target, so what `elgraph own` lists can be added again.
         kept = dict(run(f"{_RECORDS} RETURN title, o.links", titles=list(by_title)))
-        summary = _write(run, list(by_title.values()), graph.build.language, never_redirect=())
-        known = find_titles(run, [link for entity in by_title.values() for link in entity.links])
+        summary = _write(run, graph, list(by_title.values()), never_redirect=())
+        known = find_titles(run, _links(by_title.values()), graph.title_case)
         unknown = [
             (title, link)
             for title, entity in by_title.items()
@@ -151,7 +151,7 @@ def remove_entities(graph: Graph, titles: Iterable[str]) -> None:
 def list_own(graph: Graph) -> list[StoredEntity]:
     """All that the user added, by title."""
     rows = [(id_, OwnEntity(*given)) for id_, *given in graph.connection.read(_LIST)]
-    found = find_titles(graph.connection.read, [link for _, entity in rows for link in entity.links])
+    found = graph.find(_links(entity for _, entity in rows))
     return [StoredEntity(id_, entity, _link_ids(entity, found)) for id_, entity in rows]
 
 
@@ -162,9 +162,7 @@ def restore(graph: Graph, stored: Sequence[StoredEntity]) -> None:
 
     def write(entities: list[OwnEntity]) -> None:
         for batch in _batches(entities):
-            graph.edit(
-                partial(_write, entities=entities[batch], language=graph.build.language, never_redirect=own)
-            )
+            graph.edit(partial(_write, graph=graph, entities=entities[batch], never_redirect=own))
 
     write([item.entity for item in stored])
     # A link to an entity of a later batch had no target yet.
@@ -192,19 +190,19 @@ def _name_keys(entity: OwnEntity, language: str) -> list[str]:
     return sorted({name_key(name, language) for name in names} - {""})
 
 
-def _write(run: Run, entities: list[OwnEntity], language: str, never_redirect: Collection[str]) -> AddSummary:
+def _write(run: Run, graph: Graph, entities: list[OwnEntity], never_redirect: Collection[str]) -> AddSummary:
     titles = [entity.title for entity in entities]
     existing = {
         title: found
-        for title, found in find_titles(run, titles).items()
+        for title, found in find_titles(run, titles, graph.title_case).items()
         if (found.id >= 0 or found.title == title) and not (found.is_redirect and title in never_redirect)
     }
     new = [title for title in titles if title not in existing]
     with _replacing(run, titles, redraw=new) as change:
         ids = {title: found.id for title, found in existing.items()}
         ids.update(run(_CREATE_ENTITIES, titles=new, no_inlinks=b""))
-        linked = find_titles(run, [link for entity in entities for link in entity.links])
-        keys = {entity.title: _name_keys(entity, language) for entity in entities}
+        linked = find_titles(run, _links(entities), graph.title_case)
+        keys = {entity.title: _name_keys(entity, graph.build.language) for entity in entities}
         records = [
             {"id": ids[e.title], "given": asdict(e), "keys": keys[e.title], "link_ids": _link_ids(e, linked)}
             for e in entities
@@ -243,6 +241,10 @@ def _replacing(run: Run, titles: list[str], *, redraw: list[str]) -> Iterator[_C
     for record in documents:
         saved.draw(run, record)
     run(f"{STAMP} SET stamp.revision = stamp.revision + 1")
+
+
+def _links(entities: Iterable[OwnEntity]) -> list[str]:
+    return [link for entity in entities for link in entity.links]
 
 
 def _link_ids(entity: OwnEntity, found: dict[str, Found]) -> list[int]:

@@ -12,7 +12,7 @@ from elgraph.graph.reserve import require_room
 from elgraph.graph.schema import OURS, STAMP, missing_graph
 from elgraph.home import FORMAT_VERSION, Build, Home
 from elgraph.wiki.names import VIA_BITS
-from elgraph.wiki.titles import normalize_title
+from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title
 
 T = TypeVar("T")
 
@@ -87,6 +87,7 @@ class Graph:
         self.connection = connection
         self.home = home
         self.build = build
+        self.title_case = TitleCase(build.language, build.case_sensitive)
         rows = connection.read(f"{STAMP} RETURN stamp.format, stamp.articles, stamp.entities")
         if not rows:
             raise missing_graph(connection, build)
@@ -112,9 +113,12 @@ class Graph:
         rows = self.connection.read(ENTITIES, ids=list(map(int, ids)))[0][0]
         return {row[0]: Entity._make(row) for row in rows}
 
+    def find(self, titles: Sequence[str]) -> dict[str, Found]:
+        return find_titles(self.connection.read, titles, self.title_case)
+
     def resolve(self, titles: Sequence[str]) -> dict[str, int]:
         """The entity of each title that is an entity's or a redirect's."""
-        return {title: found.id for title, found in find_titles(self.connection.read, titles).items()}
+        return {title: found.id for title, found in self.find(titles).items()}
 
     def edges(self) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.int32]]]:
         """Wikipedia's links and facts as (relation, sources, targets), in batches of a fixed order."""
@@ -156,10 +160,12 @@ class Graph:
         self.close()
 
 
-def find_titles(run: Run, titles: Sequence[str]) -> dict[str, Found]:
-    """Each title's entity, as it is spelt or else as Wikipedia would spell it."""
+def find_titles(run: Run, titles: Sequence[str], case: TitleCase = USUAL_CASE) -> dict[str, Found]:
+    """Each title's entity, as it is spelt or else as its wiki would spell it."""
     # To Wikipedia, "C# toolkit" is a section of the page "C".
-    spellings = {title: (title,) if "#" in title else (title, normalize_title(title)) for title in titles}
+    spellings = {
+        title: (title,) if "#" in title else (title, normalize_title(title, case)) for title in titles
+    }
     rows = run(RESOLVE, titles=list(set().union(*spellings.values())))[0][0]
     found = {spelling: Found(id_, title, title != spelling) for spelling, id_, title in rows}
     return {title: found[s] for title, forms in spellings.items() for s in reversed(forms) if s in found}

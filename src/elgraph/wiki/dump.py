@@ -12,7 +12,7 @@ from lxml import etree
 
 from elgraph.errors import InputError
 from elgraph.wiki.files import open_compressed, reading, refuse_hole
-from elgraph.wiki.language import Site
+from elgraph.wiki.language import Site, fold_prefix
 
 # MediaWiki allows 2 MB of wikitext, which escaping can make several times longer.
 MAX_PAGE_BYTES = 8_000_000
@@ -110,7 +110,10 @@ def _read_site(root: etree._Element, path: Path) -> Site:
     language = root.get("{http://www.w3.org/XML/1998/namespace}lang") or wiki.removesuffix("wiki")
     if not language:
         raise InputError(f"{path} does not name its wiki or its language.")
-    names = {space.get("key"): space.text.lower() for space in root.iter("{*}namespace") if space.text}
+    names = {space.get("key"): fold_prefix(space.text) for space in root.iter("{*}namespace") if space.text}
+    # The articles' namespace may have a rule of its own.
+    cases = {space.get("key"): space.get("case") for space in root.iter("{*}namespace")}
+    case = cases.get("0") or root.findtext("{*}siteinfo/{*}case", "")
     server = re.match(r"https?://[^/]+/(?:wiki/|.*/)?", base)
     return Site(
         wiki=wiki or f"{language}wiki",
@@ -118,6 +121,7 @@ def _read_site(root: etree._Element, path: Path) -> Site:
         base_url=server[0] if server else f"https://{language}.wikipedia.org/wiki/",
         namespaces=frozenset(names.values()),
         embedding_namespaces=frozenset(names[key] for key in _FILE_AND_CATEGORY_KEYS if key in names),
+        case_sensitive=case.strip() == "case-sensitive",
     )
 
 

@@ -1,10 +1,10 @@
-"""What differs between wikis: namespaces, link trails and the marks of a disambiguation page."""
+"""What differs between wikis: namespaces, link trails and the case of titles."""
 
 import re
 from dataclasses import dataclass
 
 from elgraph.wiki.chinese import is_chinese
-from elgraph.wiki.titles import MAX_TITLE_BYTES, normalize_title
+from elgraph.wiki.titles import MAX_TITLE_BYTES, TitleCase, clean_title
 
 
 def _words(text: str) -> frozenset[str]:
@@ -45,23 +45,22 @@ _MEDIA_FILE = re.compile(r"\.(?i:jpe?g|png|svg|gif|tiff?|webp|og[gav]|webm|wav|m
 _PLAIN_TITLE = re.compile(r"[a-zA-Z0-9][ -\"'-9A-Za-z]{0,254}+(?<! )")
 _NOT_IN_A_TITLE = re.compile(r"[\x00-\x1f<>\[\]{}|\ufffd]")
 
-# The usual names of the template that marks a disambiguation page, in lower case.
-DISAMBIGUATION_TEMPLATE = re.compile(
-    r"(?!italic)(?:[\w -]+ )?disambiguation(?: cleanup)?|disamb(?:ig)?(?:-[\w-]+)?|dab|mathdab"
-    r"|(?:hn|geo|road|school|number)dis|begriffsklärung|homonymie|desambigua\w+|disambigua|ujednoznacznienie"
-    r"|förgrening|täsmennyssivu|rozcestník|неоднозначность|многозначность|aimai|曖昧さ回避|消歧[义義]|동음이의"
-)
-
 
 @dataclass(frozen=True)
 class Site:
-    """A wiki, as the head of its dump describes it. Namespace names are in lower case."""
+    """A wiki, as the head of its dump describes it. Namespace names are as `fold_prefix` gives them."""
 
     wiki: str
     language: str
     base_url: str
     namespaces: frozenset[str] = frozenset()
     embedding_namespaces: frozenset[str] = frozenset()
+    case_sensitive: bool = False
+
+
+def fold_prefix(prefix: str) -> str:
+    """A namespace's or another wiki's name in lower case, where Python would give "İ" two dots."""
+    return prefix.strip().replace("İ", "i").lower()
 
 
 class LinkRules:
@@ -72,11 +71,12 @@ class LinkRules:
         self._hidden = (_EMBEDDING_NAMESPACES | site.embedding_namespaces | _LANGUAGES) - self._own_prefixes
         self._foreign = self._hidden | site.namespaces | _OTHER_NAMESPACES | _OTHER_PROJECTS
         self._stems = tuple(name[:_STEM] for name in site.embedding_namespaces if len(name) > _STEM)
+        self._case = TitleCase(site.language, site.case_sensitive)
         self.trail = _trail(site.language)
 
     def is_hidden(self, target: str) -> bool:
         """Whether a link embeds a file, or names a category or translation, instead of showing text."""
-        prefix = target.partition(":")[0].strip().lower()
+        prefix = fold_prefix(target.partition(":")[0])
         return bool(prefix) and (prefix in self._hidden or self._is_alias(prefix, target.rstrip()))
 
     def _is_alias(self, prefix: str, target: str) -> bool:
@@ -87,17 +87,18 @@ class LinkRules:
         """The title of the article that a link leads to, or "" if it leads elsewhere."""
         # Most links need no more than this.
         if _PLAIN_TITLE.fullmatch(target) and "  " not in target:
-            return target[0].upper() + target[1:]
-        title = normalize_title(target)
+            return self._case.apply(target)
+        title = clean_title(target)
         if len(title.encode()) > MAX_TITLE_BYTES or _NOT_IN_A_TITLE.search(title):
             return ""
         while ":" in title:
             prefix, _, rest = title.partition(":")
-            prefix = prefix.rstrip().lower()
+            prefix = fold_prefix(prefix)
             if prefix not in self._own_prefixes:
-                return "" if prefix in self._foreign or self._is_alias(prefix, title) else title
-            title = normalize_title(rest)
-        return title
+                is_foreign = prefix in self._foreign or self._is_alias(prefix, title)
+                return "" if is_foreign else self._case.apply(title)
+            title = clean_title(rest)
+        return self._case.apply(title)
 
 
 def _trail(language: str) -> str:

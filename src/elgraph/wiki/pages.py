@@ -46,8 +46,11 @@ class _BadPageError(Exception):
     pass
 
 
-def scan_chunk(chunk: Chunk, site: Site, disambiguation_ids: Container[int], stamp: str) -> bytes:
-    """The Parquet file of a chunk. Its metadata holds its counts, and `stamp`."""
+def scan_chunk(chunk: Chunk, site: Site, disambiguation_ids: Container[int] | None, stamp: str) -> bytes:
+    """The Parquet file of a chunk. Its metadata holds its counts, and `stamp`.
+
+    `disambiguation_ids` is the wiki's full list. Without it, each page's markup decides.
+    """
     rows = []
     parser = etree.XMLParser(resolve_entities=False)
     counts: Counter[str] = Counter()
@@ -73,7 +76,7 @@ def scan_chunk(chunk: Chunk, site: Site, disambiguation_ids: Container[int], sta
 
 
 def _read_page(
-    page: etree._Element, scanner: Scanner, disambiguation_ids: Container[int]
+    page: etree._Element, scanner: Scanner, disambiguation_ids: Container[int] | None
 ) -> dict[str, Any] | None:
     # Of several revisions the last is kept, which is the newest.
     elements = {element.tag: element for element in page}
@@ -96,7 +99,8 @@ def _read_page(
         raise _BadPageError
     else:
         wikitext = elements["revision"].findtext("text", "")
-        content = scanner.scan(title, wikitext, is_disambiguation=page_id in disambiguation_ids)
+        is_listed = None if disambiguation_ids is None else page_id in disambiguation_ids
+        content = scanner.scan(title, wikitext, is_disambiguation=is_listed)
         kind = "disambiguation" if content.is_disambiguation else "article"
         if max(map(len, content.anchors), default=0) > MAX_ANCHOR_CHARACTERS:
             raise _BadPageError

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, compress
 
-from elgraph.wiki import infobox, markup
-from elgraph.wiki.language import DISAMBIGUATION_TEMPLATE, LinkRules, Site
-from elgraph.wiki.names import without_qualifier
+from elgraph.wiki import disambiguation, infobox, markup
+from elgraph.wiki.language import LinkRules, Site
 from elgraph.wiki.templates import TEMPLATE, template_name, visible_text
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 _MAX_ALIAS_CHARACTERS = 100
-_MAX_INTRODUCTION_CHARACTERS = 300
 
 # A link with a colon in its target. A file's caption may hold links of its own.
 _PREFIXED_LINK = re.compile(
@@ -57,7 +55,8 @@ class Scanner:
             rf"\[\[([^\[\]|\n]++)(?:\|([^\[\]\n]*+))?\]\]({self._rules.trail}){markup.TRAIL_STOP}?"
         )
 
-    def scan(self, title: str, wikitext: str, *, is_disambiguation: bool = False) -> Content:
+    def scan(self, title: str, wikitext: str, *, is_disambiguation: bool | None = None) -> Content:
+        """`is_disambiguation` is what the wiki itself says of the page. None guesses."""
         found = _Found()
         source = markup.strip_elements("\n" + wikitext, found.aside)
         source = markup.strip_tables(_expand_templates(source, found), found.aside)
@@ -71,14 +70,11 @@ class Scanner:
         lead_text = content.text
         self._add_text(content, body)
         content.description = _shorten(lead_text or content.text)
-        content.is_disambiguation = (
-            is_disambiguation
-            or "__DISAMBIG__" in wikitext
-            or title.endswith(" (disambiguation)")
-            or any(map(DISAMBIGUATION_TEMPLATE.fullmatch, found.template_names))
-            or self._lists_namesakes(title, content, source)
-        )
-        if content.is_disambiguation:
+        if is_disambiguation is None:
+            is_marked = disambiguation.is_marked(title, wikitext, found.template_names)
+            is_disambiguation = is_marked or self._lists_namesakes(title, content, source, found)
+        content.is_disambiguation = is_disambiguation
+        if is_disambiguation:
             self._keep_meanings(content, source)
         else:
             self._add_aside_links(content, found.aside)
@@ -170,15 +166,17 @@ class Scanner:
         )
         return list(filter(None, (next(titles, "") for titles in items)))
 
-    def _lists_namesakes(self, title: str, content: Content, source: str) -> bool:
+    def _lists_namesakes(self, title: str, content: Content, source: str, found: _Found) -> bool:
         """The shape of a disambiguation page in any language: "X may be:", then a list of things named X."""
-        end = content.text.find("\n", 0, _MAX_INTRODUCTION_CHARACTERS)
-        if end < 1 or content.text[end - 1] not in ":：":
+        # An infobox is about one subject.
+        if found.infoboxes or not (opening := disambiguation.list_opening(content.text)):
             return False
-        name, meanings = without_qualifier(title).lower(), self._meanings(source)
-        namesakes = sum(name in meaning.lower() for meaning in meanings)
-        lines = content.text.count("\n")
-        return namesakes >= 2 and 2 * namesakes >= len(meanings) and 2 * len(meanings) >= lines
+        meanings = self._meanings(source)
+        is_mostly_list = 2 * len(meanings) >= content.text.count("\n")
+        has_links = any(start < len(opening) for start in content.starts)
+        for name in _BOLD.findall(source):
+            opening = opening.replace(name.strip("'"), "")
+        return is_mostly_list and disambiguation.lists_namesakes(title, opening, has_links, meanings)
 
     def _keep_meanings(self, content: Content, source: str) -> None:
         links = zip(content.targets[::-1], content.anchors[::-1], content.starts[::-1], strict=True)

@@ -34,6 +34,7 @@ class DumpSummary:
     disambiguations: int = 0
     links: int = 0
     skipped: int = 0
+    case_sensitive: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class _Job:
     shard: str
     chunk: Chunk
     site: Site
-    disambiguation_ids: "array[int]"
+    disambiguation_ids: "array[int] | None"
     stamp: str
 
 
@@ -52,7 +53,8 @@ def write_shards(
     dumps = _open_dumps(sources.dumps)
     site = dumps[0].site
     folder.mkdir(parents=True, exist_ok=True)
-    marked = array("q", _read_page_props(sources.page_props, folder, site, progress))
+    marked = _read_page_props(sources.page_props, folder, site, progress)
+    marks_stamp = "guessed" if marked is None else f"{zlib.crc32(marked):08x}"
     shards: dict[Path, Path] = {}
 
     def jobs(advance: Callable[[float], None]) -> Generator[_Job, None, None]:
@@ -60,7 +62,7 @@ def write_shards(
             for chunk in dump.chunks(chunk_bytes):
                 shard = folder / f"pages-{len(shards):05}.parquet"
                 shards[shard] = dump.path
-                stamp = f"{zlib.crc32(chunk.data, zlib.crc32(marked)):08x}-{len(chunk.data)}"
+                stamp = f"{zlib.crc32(chunk.data):08x}-{len(chunk.data)}-{marks_stamp}"
                 if _metadata(shard).get(b"stamp") == stamp.encode():
                     advance(chunk.file_bytes)
                 else:
@@ -82,11 +84,12 @@ def write_shards(
         counts.update(json.loads(_metadata(shard)[b"counts"]))
     if not counts["articles"]:
         raise InputError(f"There is no article in {', '.join(map(str, sources.dumps))}.")
-    return DumpSummary(site.wiki, site.language, site.base_url, **counts)
+    return DumpSummary(site.wiki, site.language, site.base_url, case_sensitive=site.case_sensitive, **counts)
 
 
 def _run(job: _Job) -> tuple[str, bytes, int]:
-    parquet = scan_chunk(job.chunk, job.site, frozenset(job.disambiguation_ids), job.stamp)
+    marked = None if job.disambiguation_ids is None else frozenset(job.disambiguation_ids)
+    parquet = scan_chunk(job.chunk, job.site, marked, job.stamp)
     return job.shard, parquet, job.chunk.file_bytes
 
 
@@ -127,12 +130,14 @@ def _pages(shard: Path) -> set[tuple[int, str]]:
     return set(zip(*pq.ParquetFile(shard).read(["page_id", "title"]).to_pydict().values(), strict=True))
 
 
-def _read_page_props(source: Path | None, folder: Path, site: Site, progress: Progress) -> list[int]:
+def _read_page_props(
+    source: Path | None, folder: Path, site: Site, progress: Progress
+) -> "array[int] | None":
     """Write `page_props.parquet`, and return the ids of the pages that it marks as disambiguation pages."""
     table = folder / "page_props.parquet"
     if source is None:
         table.unlink(missing_ok=True)
-        return []
+        return None
     wiki = source.name.partition("-")[0]
     if wiki.endswith("wiki") and wiki != site.wiki:
         raise InputError(f"{source} is from {wiki}, but the dump is from {site.wiki}.")
@@ -142,7 +147,7 @@ def _read_page_props(source: Path | None, folder: Path, site: Site, progress: Pr
             partial = folder / "page_props.partial"
             convert_page_props(source, partial, stamp)
             publish(partial, table)
-    return disambiguation_ids(table)
+    return array("q", disambiguation_ids(table))
 
 
 def _metadata(parquet: Path) -> dict[bytes, bytes]:
