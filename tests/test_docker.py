@@ -40,6 +40,10 @@ def test_ports_are_on_loopback_and_the_password_is_in_no_command(services):
         assert "correcthorse" not in str({**service, "environment": None})
 
 
+def test_the_service_checks_host_names_though_it_listens_on_all_addresses(services):
+    assert services["elgraph"]["environment"]["ELGRAPH_ALLOWED_HOSTS"] == "elgraph"
+
+
 def test_neo4j_is_as_private_as_our_own_server(services):
     ours = server_settings(Ports(7687, 7474), page_cache=0)
     # The image turns each variable's name into a setting's in this way.

@@ -3,7 +3,6 @@
 spaCy imports this module whenever it makes any pipeline, so the linker is imported on first use.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -77,24 +76,24 @@ class LinkerComponent:
         self.top = top
         self.concepts = concepts
         self.labels_discard = frozenset(labels_discard)
-        # By process id: a worker of `nlp.pipe(n_process=...)` must not share its parent's connections.
-        self._linkers: dict[int, Linker] = {}
+        self._linker: Linker | None = None
 
     @property
     def linker(self) -> "Linker":
         from elgraph import Linker
 
-        if os.getpid() not in self._linkers:
-            self._linkers[os.getpid()] = Linker.open(self.home, concepts=self.concepts)
-        return self._linkers[os.getpid()]
+        if self._linker is None:
+            self._linker = Linker.open(self.home, concepts=self.concepts)
+        return self._linker
 
     def close(self) -> None:
         """Release the models and connections. The next document opens them again."""
-        if linker := self._linkers.pop(os.getpid(), None):
-            linker.close()
+        if self._linker:
+            self._linker.close()
+            self._linker = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_linkers": {}}
+        return {**self.__dict__, "_linker": None}
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))

@@ -191,6 +191,18 @@ def test_detected_mentions_have_a_limit_and_the_other_documents_are_linked(linke
         next(results)
 
 
+@pytest.mark.parametrize("bad", [None, 7, b"Alaska", "a" * (MAX_DOCUMENT_CHARACTERS + 1)], ids=type)
+def test_a_bad_item_costs_only_itself_and_fails_in_its_turn(linker, bad):
+    heard = []
+    for linked in linker.link_many(["Alaska", bad, bad, "Angola"], on_error=heard.append):
+        heard.append(linked.id)
+    assert [str(each)[:11] for each in heard] == ["0", "Document 1:", "Document 2:", "3"]
+    results = linker.link_many(["Alaska", bad])
+    assert next(results).links[0].title == "Alaska"
+    with pytest.raises(InputError, match="Document 1"):
+        next(results)
+
+
 @pytest.mark.parametrize(("field", "value"), [("format", 99), ("build", "another"), ("settings", {})])
 def test_models_that_do_not_fit_are_refused_with_the_cure(linker, tmp_path, field, value):
     folder = shutil.copytree(linker.build.models, tmp_path / "models")

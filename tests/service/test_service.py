@@ -65,6 +65,16 @@ def test_it_listens_on_loopback_only(process, client):
     assert listening == [("127.0.0.1", client.base_url.port)]
 
 
+@pytest.mark.parametrize("path", ["/", "/health", "/entities/Alabama", "/link", "/nif", "/explain"])
+@pytest.mark.parametrize("header", ["Host", "Origin"])
+def test_another_sites_page_is_refused(client, path, header):
+    site = f"{'http://' * (header == 'Origin')}rebound.example:{client.base_url.port}"
+    method = "POST" if path in ("/link", "/nif", "/explain") else "GET"
+    response = client.request(method, path, json={"text": "Troy"}, headers={header: site})
+    assert response.status_code == 403
+    assert "--allow-host" in response.json()["detail"]
+
+
 def test_a_taken_port_is_one_clear_error():
     with listen("127.0.0.1", 0) as taken, pytest.raises(InputError, match="another --port"):
         listen("127.0.0.1", taken.getsockname()[1])

@@ -10,6 +10,7 @@ from elgraph.arrays import Floats, Ints, group_positions, group_starts
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs_search import Problem
 from elgraph.linker.name_evidence import Candidates
+from elgraph.linker.one_thread import product
 from elgraph.linker.passages import Batch, Passage
 from elgraph.linker.relatedness import milne_witten
 from elgraph.linker.variants import spelling
@@ -73,7 +74,7 @@ def neighbourhoods(
             entities,
             relatedness,
             (links | links.T).astype(np.float32),
-            topics @ topics.T,
+            product(topics, topics.T),
             np.equal.outer(keys, keys).astype(np.float32),
         )
 
@@ -93,7 +94,7 @@ def _votes(graph: Neighbourhood, beliefs: Floats) -> Floats:
     diagonal = np.arange(len(graph.entities))
     ties[:, diagonal, diagonal] = 0
     # support[kind of tie, candidate, voting mention]; the last kind is being the same entity.
-    support = np.concatenate([ties @ voters, voters[None]])[:, nodes]
+    support = np.concatenate([product(ties, voters), voters[None]])[:, nodes]
 
     # A name has one vote however often it occurs, and none for itself.
     others = 1 - graph.same_name

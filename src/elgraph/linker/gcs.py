@@ -16,6 +16,8 @@ from math import ceil, comb
 
 import numpy as np
 
+from elgraph.linker.one_thread import product
+
 GROUP_SIZES = np.arange(3, 11)
 SIZE_POWERS = np.vander(GROUP_SIZES, 4).astype(float)  # a row (n³, n², n, 1) for each size
 # A term is a group with one choice of reference. This many cover every size up to 7 mentions.
@@ -93,7 +95,8 @@ def group_strengths(relatedness: np.ndarray, sigma: float | np.ndarray) -> np.nd
     # The member farthest from the peak is at one end: the reference (distance 0) or the least related.
     peak = distances.sum(axis=0) / terms.sizes
     farthest = np.maximum(peak, distances.max(axis=0) - peak)
-    return terms.averaging @ np.exp(np.multiply.outer(np.float32(-0.5 / sigma**2), farthest * farthest))
+    strengths = np.exp(np.multiply.outer(np.float32(-0.5 / sigma**2), farthest * farthest))
+    return product(terms.averaging.astype(strengths.dtype, copy=False), strengths)
 
 
 def pair_strengths(relatedness: np.ndarray) -> np.ndarray:

@@ -1,12 +1,11 @@
 """The public face of linking: a knowledge base held open, which follows new builds and the user's changes."""
 
-import multiprocessing
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby, starmap
 from pathlib import Path
-from typing import Self
-
-import torch
+from typing import Self, cast
 
 from elgraph.documents import (
     MAX_CANDIDATES,
@@ -26,9 +25,11 @@ from elgraph.home import Build, Home
 from elgraph.linker.entities import EntitiesChangedError
 from elgraph.linker.models import Models
 from elgraph.linker.ner import load_recogniser
+from elgraph.linker.one_thread import one_thread
 from elgraph.linker.outcome import Request
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.steps import Steps
+from elgraph.turns import Turns
 
 _EXPLAINED_CANDIDATES = 5
 
@@ -42,20 +43,15 @@ class Linker:
     """
 
     def __init__(self, home: Home, server: ServerSettings | None, *, concepts: bool, ner: str | None) -> None:
-        if multiprocessing.parent_process():
-            from threadpoolctl import threadpool_limits
-
-            # After a fork, torch's thread pool hangs. And each worker process has only one core to use.
-            torch.set_num_threads(1)
-            threadpool_limits(1)
         self.home = home
         self._server = server
         self._concepts = concepts
-        self._lock = threading.RLock()
+        self._turns = Turns()
         self._closed = False
         self._build = home.live()
-        self._models = Models.of(self._build)
-        self._recogniser = None if ner is None else load_recogniser(ner)
+        with one_thread():
+            self._models = Models.of(self._build)
+            self._recogniser = None if ner is None else load_recogniser(ner)
         self._graph = open_graph(home, self._build, server)
         self._pipeline: Pipeline | None = None
         self._revision = -1
@@ -106,7 +102,7 @@ class Linker:
     ) -> Iterator[LinkedDocument]:
         """Like `link` for each document in turn, but faster. A plain string's id is its place, from 0.
 
-        A document with too many mentions raises its error in its turn, unless `on_error` takes it.
+        A document that cannot be used raises its error in its turn, unless `on_error` takes it.
         """
         if isinstance(documents, str):
             raise InputError("link_many takes many documents. For one text, call link.")
@@ -116,13 +112,23 @@ class Linker:
             raise InputError(f"The number of candidates to list cannot be {top}.")
         check_limit("The call asks for", top, "candidates", MAX_CANDIDATES)
         top = top or (_EXPLAINED_CANDIDATES if explain else 0)
-        numbered = (
-            each if isinstance(each, Document) else Document(at, each) for at, each in enumerate(documents)
-        )
-        results = (
-            each for group in in_batches(numbered) for each in self._link(group, threshold, top, explain)
-        )
-        return without_errors(results, on_error)
+
+        def results() -> Iterator[LinkedDocument | InputError]:
+            numbered = starmap(_as_document, enumerate(documents))
+            for is_usable, run in groupby(numbered, lambda each: isinstance(each, Document)):
+                if is_usable:
+                    for batch in in_batches(cast(Iterator[Document], run)):
+                        yield from self._link(batch, threshold, top, explain)
+                else:
+                    yield from cast(Iterator[InputError], run)
+
+        return without_errors(results(), on_error)
+
+    @contextmanager
+    def turn(self, cancelled: threading.Event | None = None) -> Iterator[None]:
+        """This thread's turn at the linker. Setting `cancelled` ends its work with a `CancelledError`."""
+        with self._turns.take(cancelled), one_thread():
+            yield
 
     @property
     def graph(self) -> Graph:
@@ -136,7 +142,7 @@ class Linker:
 
     def close(self) -> None:
         """Close the connection. Our Neo4j keeps running, until `elgraph db stop`."""
-        with self._lock:
+        with self.turn():
             self._closed = True
             self._graph.close()
 
@@ -149,22 +155,21 @@ class Linker:
     def _link(
         self, documents: list[Document], threshold: float | None, top: int, explain: bool
     ) -> list[LinkedDocument | InputError]:
-        with self._lock:
+        with self.turn():
             while True:
-                live = self.home.live()
+                # Other threads may move the linker on to a new build or revision while this one gives way.
+                live, revision = self.home.live(), None
                 try:
-                    pipeline = self._current_pipeline()
+                    pipeline, revision = self._current_pipeline(), self._revision
                     limit = pipeline.models.threshold if threshold is None else threshold
                     linked = pipeline.link(documents, Request(limit, top, explain))
                 except ElgraphError as error:
-                    edited = (
-                        isinstance(error, EntitiesChangedError) and self.graph.revision() != self._revision
-                    )
+                    edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:
                         raise
                 else:
                     # A replaced graph is deleted at once, so it may have answered only in part.
-                    if self.home.live() == self._build:
+                    if self.home.live() == live:
                         return linked
 
     def _current_pipeline(self) -> Pipeline:
@@ -181,8 +186,15 @@ class Linker:
             raise InputError("This linker is closed.")
         if self.home.live() == self._build:
             return
-        with self._lock:
+        with self.turn():
             if (build := self.home.live()) != self._build:
                 models, graph = Models.of(build), open_graph(self.home, build, self._server)
                 self._graph.close()
                 self._build, self._models, self._graph, self._pipeline = build, models, graph, None
+
+
+def _as_document(place: int, given: Document | str) -> Document | InputError:
+    try:
+        return given if isinstance(given, Document) else Document(place, given)
+    except InputError as error:
+        return type(error)(f"Document {place}: {error}")

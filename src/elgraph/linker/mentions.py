@@ -20,6 +20,7 @@ from elgraph.linker.lexicon import (
     phrases,
 )
 from elgraph.linker.name_runs import Piece, join_pieces
+from elgraph.turns import give_way, giving_way
 from elgraph.wiki.words import CASELESS, COMMA, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, UPPER, Words
 
 _WORDS_AT_ONCE = 20_000
@@ -49,18 +50,21 @@ class MentionDetector:
         names: list[tuple[int, int]] = []
         concepts: list[tuple[int, int]] = []
         for start in range(0, len(words), _WORDS_AT_ONCE):
+            give_way()
             self._known_phrases(words, start, namelike, trusted, word_statistics, names, concepts)
 
         taken = bytearray(len(words))
         known = (Piece(first, end, True, True, False, False) for first, end in sorted(_longest(names, taken)))
         single = self._single_words(words, ids, namelike & ~np.frombuffer(taken, bool), word_statistics)
-        found = list(islice(join_pieces(merge(known, single), words, trusted), limit and limit + 1))
+        found = list(
+            islice(join_pieces(giving_way(merge(known, single)), words, trusted), limit and limit + 1)
+        )
         if limit and len(found) > limit:
             return [_characters(text, words, first, end) for first, end in found]
         if concepts:
             found = sorted(_longest(found + concepts, bytearray(len(words))))
         found = self._with_short_forms(found, words, ids)
-        spans = [_characters(text, words, first, end) for first, end in found]
+        spans = [_characters(text, words, first, end) for first, end in giving_way(found)]
         return [(start, end) for start, end in spans if end - start <= MAX_MENTION_CHARACTERS]
 
     def _judge_capitals(self, words: Words, ids: Ints) -> tuple[Flags, Flags]:
@@ -169,7 +173,7 @@ class MentionDetector:
         """Add the lone surnames that are everyday words too, as "Young" after "Neil Young"."""
         is_surname = np.zeros(len(words.keys), bool)
         free = words.capitalised & ~words.opens_sentence
-        for first, end in found:
+        for first, end in giving_way(found):
             free[first:end] = False
             if end - first == 2 and self.vocabulary.lower_share[ids[first]] < EVERYDAY:
                 is_surname[words.key_index[end - 1]] |= self.vocabulary.leading_share[ids[first]] > LEADING
@@ -180,7 +184,7 @@ class MentionDetector:
 def _longest(spans: list[tuple[int, int]], taken: bytearray) -> list[tuple[int, int]]:
     """The spans that remain when longer ones, then earlier ones, take their words first."""
     kept = []
-    for first, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
+    for first, end in giving_way(sorted(spans, key=lambda span: (span[0] - span[1], span[0]))):
         if taken.find(1, first, end) < 0:
             taken[first:end] = b"\1" * (end - first)
             kept.append((first, end))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from elgraph.documents import MAX_MENTION_CHARACTERS, Span
 from elgraph.errors import InputError
+from elgraph.turns import give_way
 
 NUMERIC_LABELS = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 # spaCy's parser needs about a gigabyte for 100,000 characters.
@@ -37,6 +38,7 @@ def load_recogniser(model: str) -> Callable[[str], list[Span]]:
 def _pieces(text: str) -> Iterator[tuple[str, int]]:
     start = 0
     while start < len(text):
+        give_way()
         end = start + _CHARACTERS_AT_ONCE
         if end < len(text):
             breaks = (text.rfind(mark, start + _CHARACTERS_AT_ONCE // 2, end) for mark in ("\n", ". ", " "))

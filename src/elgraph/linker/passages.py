@@ -10,6 +10,7 @@ import numpy as np
 from elgraph.arrays import Ints, ranges
 from elgraph.documents import Span
 from elgraph.linker.variants import long_forms
+from elgraph.turns import give_way
 from elgraph.wiki.words import NUMBER, Words
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def cut_passages(
     ids, word_spans = ids[kept], np.stack([words.starts[kept], words.ends[kept]], axis=1)
     passages = []
     for start, stop in pairwise(_cuts(text, spans)):
+        give_way()
         if max(slots[start:stop]) >= 0:
             first = max(word_ranges[start, 0] - WIDE_CONTEXT, 0)
             around = slice(first, word_ranges[start:stop, 1].max() + WIDE_CONTEXT)
@@ -104,6 +106,7 @@ def _cuts(text: str, spans: list[Span]) -> list[int]:
     least = PASSAGE_MENTIONS // 3
     for stop in [*far, len(spans)]:
         while stop - cuts[-1] > PASSAGE_MENTIONS:
+            give_way()
             cuts.append(
                 max(range(cuts[-1] + least, min(cuts[-1] + PASSAGE_MENTIONS, stop - least) + 1), key=width)
             )

@@ -11,6 +11,7 @@ from elgraph.linker.outcome import Outcome, Request, Verdict
 from elgraph.linker.passages import Batch, Passage, batch_passages
 from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps
+from elgraph.turns import give_way
 
 
 class Pipeline:
@@ -37,6 +38,7 @@ class Pipeline:
         # 2. Candidates, by Cypher; cheap signals keep each mention's best few.
         candidates, evidence = steps.find_candidates(batch)
         shortlist = steps.shortlist(candidates, evidence, models.shortlister)
+        give_way()
         # 3. The SA-ESF similarity of each of those to its mention's context.
         # 4. Milne-Witten relatedness between them, from in-links fetched by Cypher.
         weighed = steps.score_and_relate(batch, shortlist, self._scorer)
@@ -49,6 +51,7 @@ class Pipeline:
 
     def _passages(self, document: Document, request: Request) -> list[Passage] | LimitError:
         limit = MAX_EXPLAINED_MENTIONS if request.explain else MAX_MENTIONS
+        give_way()
         try:
             return self.steps.find_mentions(document.text, document.mentions, limit=limit)
         except LimitError as error:
@@ -57,6 +60,7 @@ class Pipeline:
 
     def _answer(self, passages: list[Passage], request: Request) -> Iterator[PassageAnswer]:
         for batch in batch_passages(passages):
+            give_way()
             outcome = self.decide(batch)
             verdict = Verdict.of(outcome, self.models.calibration, request.threshold)
             yield from passage_answers(outcome, verdict, self.steps.entities, self._base_url, request)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from elgraph.documents import Span
+from elgraph.turns import giving_way
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_legal_form
 
 NO_LONG_FORM, TAIL, HEAD, ACRONYM = range(4)
@@ -86,9 +87,9 @@ def part_keys(name: str, language: str) -> list[str]:
 
 def long_forms(names: Sequence[str], spans: Sequence[Span], language: str) -> list[tuple[str | None, int]]:
     """For each mention, in text order, the longer one nearby that it may stand for, and in what way."""
-    spellings = [spelling(name, language) for name in names]
+    spellings = [spelling(name, language) for name in giving_way(names)]
     longer: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    for index, (_, _, words, acronym) in enumerate(spellings):
+    for index, (_, _, words, acronym) in giving_way(enumerate(spellings)):
         if 2 <= len(words) <= _MAX_WORDS and not names[index].islower() and not words[-1].isdecimal():
             forms = {acronym: ACRONYM} if len(acronym) > 1 else {}
             forms |= {"".join(words[:cut]): HEAD for cut in range(1, len(words))}
@@ -97,7 +98,7 @@ def long_forms(names: Sequence[str], spans: Sequence[Span], language: str) -> li
                 longer[key].append((index, way))
 
     found: list[tuple[str | None, int]] = []
-    for index, (name, short) in enumerate(zip(names, spellings, strict=True)):
+    for index, (name, short) in giving_way(enumerate(zip(names, spellings, strict=True))):
         options = longer.get("".join(short.words), [])
         place = bisect_left(options, (index, 0))
         # The nearest earlier one, else the next.

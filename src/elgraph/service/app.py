@@ -1,9 +1,6 @@
 """The service's routes."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from importlib.resources import files
 from typing import TYPE_CHECKING, Annotated
@@ -16,11 +13,14 @@ from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 from elgraph.formats.escaping import json_text
 from elgraph.formats.html import render_page, view_data
-from elgraph.formats.nif import read_request, to_nif
+from elgraph.formats.nif import nif_chunks, read_request
 from elgraph.formats.results import to_json
 from elgraph.graph.queries import Entity
 from elgraph.service import problems
+from elgraph.service.hosts import KnownHostsOnly, host_names
+from elgraph.service.lanes import Lanes
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
+from elgraph.turns import giving_way
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
 from elgraph.wiki.titles import page_url
 
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
     from elgraph import Linker
 
 MAX_REQUEST_BYTES = 10_000_000
-# The linker takes one batch at a time. A second thread lets a short request in between a long list's batches,
-# and more would only hold more memory.
-LINKING_THREADS = 2
 TURTLE = "application/x-turtle"
 
 Threshold = Annotated[
@@ -39,38 +36,35 @@ Threshold = Annotated[
 Top = Annotated[int, Query(ge=0, le=MAX_CANDIDATES, description="How many candidates to list for a mention.")]
 
 
-def create_app(linker: "Linker") -> FastAPI:
-    """The service around an open linker, which stays the caller's to close."""
-    threads = ThreadPoolExecutor(LINKING_THREADS, "elgraph-link")
+def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = ()) -> FastAPI:
+    """The service around an open linker, which stays the caller's to close.
 
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with threads:
-            yield
-
+    `allowed_hosts` are the names, beside this machine's loopback ones, by which clients may reach it.
+    """
     # FastAPI's two documentation pages load their scripts from other sites, so both are off.
-    app = FastAPI(
-        title="elgraph", version=version("elgraph"), docs_url=None, redoc_url=None, lifespan=lifespan
-    )
+    app = FastAPI(title="elgraph", version=version("elgraph"), docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
+    app.add_middleware(KnownHostsOnly, allowed=host_names(allowed_hosts))
     problems.add_handlers(app)
-    app.include_router(_linking_routes(linker, threads), responses=problems.RESPONSES)
+    app.include_router(_linking_routes(linker), responses=problems.RESPONSES)
     app.include_router(_look_up_routes(linker), responses=problems.RESPONSES)
     return app
 
 
-def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
-    routes = APIRouter()
+def _linking_routes(linker: "Linker") -> APIRouter:
+    routes, lanes = APIRouter(), Lanes(linker)
     assets = files("elgraph.service")
     form, script = ((assets / name).read_text(encoding="utf-8") for name in ("paste.html", "paste.js"))
     paste_page = render_page([], form=form, form_script=script)
 
-    async def answer(work: Callable[[], str], media_type: str = "application/json") -> Response:
-        return Response(await asyncio.wrap_future(threads.submit(work)), media_type=media_type)
+    async def answer(
+        request: Request, work: Callable[[], str], media_type: str = "application/json"
+    ) -> Response:
+        return Response(await lanes.run(request, work), media_type=media_type)
 
     @routes.post("/link", response_model=DocumentOut | list[DocumentOut])
     async def link(
-        body: Annotated[DocumentsIn, Body()], top: Top = 0, threshold: Threshold = None
+        request: Request, body: Annotated[DocumentsIn, Body()], top: Top = 0, threshold: Threshold = None
     ) -> Response:
         """Link one document, or a list of them. The answer has the same shape and order."""
 
@@ -83,7 +77,7 @@ def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
             ]
             return json_text(results if isinstance(body, list) else results[0])
 
-        return await answer(work)
+        return await answer(request, work)
 
     turtle = {"content": {TURTLE: {"schema": {"type": "string"}}}}
 
@@ -96,19 +90,24 @@ def _linking_routes(linker: "Linker", threads: ThreadPoolExecutor) -> APIRouter:
             text = (await request.body()).decode("utf-8-sig")
         except UnicodeDecodeError:
             raise InputError("Turtle must be sent as UTF-8.") from None
-        return await answer(lambda: to_nif(linker.link_many(read_request(text), threshold=threshold)), TURTLE)
+
+        def work() -> str:
+            results = linker.link_many(read_request(text), threshold=threshold)
+            return "".join(giving_way(nif_chunks(results)))
+
+        return await answer(request, work, TURTLE)
 
     @routes.get("/", include_in_schema=False)
     async def front_page() -> HTMLResponse:
         return HTMLResponse(paste_page)
 
     @routes.post("/explain", include_in_schema=False)
-    async def explain(body: DocumentIn) -> Response:
+    async def explain(request: Request, body: DocumentIn) -> Response:
         def work() -> str:
             (result,) = linker.link_many([body.to_document(1)], explain=True)
             return json_text(view_data(result))
 
-        return await answer(work)
+        return await answer(request, work)
 
     return routes
 
