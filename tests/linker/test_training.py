@@ -10,7 +10,7 @@ from elgraph import InputError, Linker
 from elgraph.build.ingest import ingest, train
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.home import Home
-from elgraph.linker.calibration import KNOTS, calibrated, fit_curve
+from elgraph.linker.calibration import KNOTS, UNTUNED_CURVE, calibrated, fit_curve
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
@@ -95,6 +95,6 @@ def test_a_bad_setting_is_refused_by_name(change):
 def test_a_fitted_curve_recovers_the_true_rate_of_right_answers():
     rng = np.random.default_rng(0)
     probabilities = rng.random(50_000)
-    curve = fit_curve(probabilities, rng.random(50_000) < 0.7 * probabilities)
+    curve = fit_curve(probabilities, rng.random(50_000) < 0.7 * probabilities, KNOTS)
     assert calibrated(np.array([0.3, 0.9]), curve) == pytest.approx([0.21, 0.63], abs=0.04)
-    assert fit_curve(np.empty(0), np.empty(0, bool)) == list(KNOTS)
+    assert fit_curve(np.empty(0), np.empty(0, bool), UNTUNED_CURVE) == list(UNTUNED_CURVE)

@@ -1,23 +1,27 @@
-"""The training stages, run into a new models folder with a checkpoint after each."""
+"""Training and tuning, run into a new models folder with a checkpoint after each stage."""
 
 import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from elgraph.build.checkpoints import Checkpoint, Training, sync_folder
 from elgraph.build.disk import bytes_for_models, require_free_space
+from elgraph.build.labels import kept_labels
 from elgraph.build.switching import delete_unused_models, live_or_none, server_of
-from elgraph.errors import KnowledgeBaseError
+from elgraph.errors import InputError, KnowledgeBaseError
+from elgraph.formats.labels import GoldDocument
+from elgraph.graph import own_entities
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.home import Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
 if TYPE_CHECKING:
-    from elgraph.formats.gold import GoldDocument
+    from elgraph.linker.training_run import TrainingRun
 
 
 def train_models(
@@ -29,17 +33,20 @@ def train_models(
     progress: Progress,
     workers: int | None,
 ) -> Path:
-    """Returns the finished folder. Given `gold`, it holds the live models, tuned."""
+    """Returns the finished folder. Given `gold`, it holds the live models, tuned on exactly those labels."""
     # Imported late: `ingest --no-train` needs no torch.
     from elgraph.embeddings.pages import count_characters
-    from elgraph.linker.training import STAGES, TrainingRun, tune
+    from elgraph.linker.training import STAGES, TrainingRun
+    from elgraph.linker.tuning import tune, untune
 
     stages: Sequence[tuple[str, Callable[[TrainingRun], None]]] = STAGES
     live, build = live_or_none(home), checkpoint.build()
     if gold is not None:
         if not (old_models := live and live.models):
             raise KnowledgeBaseError("There are no models to tune yet. Run `elgraph train` first.")
-        stages = [("tuning", lambda run: tune(run, old_models, gold))]
+        stages = [("tuning", lambda run: tune(run, old_models, gold) if gold else untune(run, old_models))]
+    elif kept := kept_labels(home):
+        stages = [*STAGES, ("tuning", partial(_tune_again, home, server, kept))]
     labels = None if gold is None else hashlib.sha256(repr(gold).encode()).hexdigest()
     plan = json.loads(json.dumps({"settings": asdict(settings), "gold": labels}))
     training = checkpoint.training
@@ -59,6 +66,24 @@ def train_models(
             if name not in done:
                 stage(run)
                 sync_folder(folder)
-                done.append(name)
-                checkpoint.save()
+                # The kept labels may change before this training goes live, so tuning is always done again.
+                if name != "tuning":
+                    done.append(name)
+                    checkpoint.save()
     return folder
+
+
+def _tune_again(
+    home: Home, server: ServerSettings | None, labels: list[GoldDocument], run: "TrainingRun"
+) -> None:
+    from elgraph.linker.tuning import tune
+
+    if (live := live_or_none(home)) and live.id != run.build.id:
+        # Without the user's entities, labels that name them would teach NIL.
+        with open_graph(home, live, server_of(live, server)) as old_graph:
+            own_entities.remove_all(run.graph)
+            own_entities.restore(run.graph, own_entities.list_own(old_graph))
+    try:
+        tune(run, run.folder, labels)
+    except InputError as error:
+        run.record({"Not tuned on your labels": str(error)}, tuned=None)

@@ -47,7 +47,8 @@ def _describe_models(build: Build) -> list[tuple[str, str]]:
     if build.models is None:
         return [("Models", "none yet; run `elgraph train`")]
     try:
-        report = json.loads((build.models / "models.json").read_bytes())["report"]
+        record = json.loads((build.models / "models.json").read_bytes())
+        report = record["report"] | (record.get("tuned") or {}).get("report", {})
     except (OSError, ValueError, KeyError):
         return [("Models", "damaged; run `elgraph train`")]
     return [("Models", str(build.models)), *((label, str(value)) for label, value in report.items())]

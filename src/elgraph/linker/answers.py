@@ -7,7 +7,6 @@ import numpy as np
 from elgraph.documents import Link, Relation
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.outcome import Outcome, Request, Verdict, naming
-from elgraph.linker.ranker import NIL
 from elgraph.linker.rivals import Rivals
 
 # A passage's links, each with its place in the document's result, and its relations.
@@ -21,8 +20,7 @@ def passage_answers(
     chosen = outcome.shortlist.candidates.entities[winners[answered]].tolist()
     namings = {entity: naming(record, base_url) for entity, record in entities.records(chosen).items()}
     answers = dict(zip(np.flatnonzero(answered).tolist(), map(namings.__getitem__, chosen), strict=True))
-    nil = np.exp(outcome.none[:, NIL])
-    confidences = np.where(answered, verdict.probabilities[winners], nil).round(4).tolist()
+    confidences = verdict.confidences.round(4).tolist()
 
     rivals = Rivals(outcome, verdict, entities, base_url, request) if request.top else None
     candidates = rivals.by_mention() if rivals else {}

@@ -11,15 +11,16 @@ KNOTS = (0.0, 0.3, 0.8, 0.95, 1.0)
 # Read off the development sets. On other text than the wiki's, the ranker is too sure of its favourites and
 # too quick to suspect that an entity is unknown.
 UNTUNED_CURVE = (0.0, 0.6, 0.68, 0.82, 0.88)
-_EXAMPLES_TO_MOVE_A_KNOT = 20
+_EXAMPLES_TO_MOVE_A_KNOT = 100
 
 
 def calibrated(probabilities: NDArray[np.floating], curve: Sequence[float]) -> NDArray[np.float64]:
     return np.interp(probabilities, KNOTS, curve)
 
 
-def fit_curve(probabilities: NDArray[np.floating], right: Flags) -> list[float]:
-    """A rising curve through the share of right answers around each knot. With no evidence it is y = x."""
+def fit_curve(probabilities: NDArray[np.floating], right: Flags, start: Sequence[float]) -> list[float]:
+    """A rising curve through the share of right answers around each knot. With no evidence it is `start`."""
     nearness = np.array([calibrated(probabilities, peak) for peak in np.eye(len(KNOTS)).tolist()])
-    gaps = nearness @ (right - probabilities) / (nearness.sum(axis=1) + _EXAMPLES_TO_MOVE_A_KNOT)
-    return np.maximum.accumulate(np.clip(KNOTS + gaps, 0, 1)).round(4).tolist()
+    gaps = nearness @ (right - calibrated(probabilities, start))
+    gaps /= nearness.sum(axis=1) + _EXAMPLES_TO_MOVE_A_KNOT
+    return np.maximum.accumulate(np.clip(np.array(start) + gaps, 0, 1)).round(4).tolist()

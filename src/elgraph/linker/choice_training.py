@@ -13,13 +13,13 @@ from elgraph.linker.gcs_training import fit_weights
 from elgraph.linker.lessons import Lesson
 from elgraph.linker.models import save_weights
 from elgraph.linker.ranker import Equation16, Ranker
-from elgraph.linker.ranker_training import RankingSet, fit_alpha, train_ranker, tune_ranker
+from elgraph.linker.ranker_training import RankingSet, fit_alpha, train_ranker
 from elgraph.linker.sa_esf import SaEsf
 from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps, Weighed
 from elgraph.linker.training_run import TrainingRun
 
-LEAST_TO_HOLD_BACK = 4
+_LEAST_TO_HOLD_BACK = 4
 _HOLD_BACK_EVERY = 8
 _MOST_HELD_BACK = 24
 # On wiki pages the ranker leaves little for relatedness to add. Other texts need it more.
@@ -29,7 +29,7 @@ _NAME_WEIGHT = 0.2
 
 def split_lessons(lessons: list[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
     """Those to fit on, and those held back. Too few to spare any serve as both."""
-    if len(lessons) < LEAST_TO_HOLD_BACK:
+    if len(lessons) < _LEAST_TO_HOLD_BACK:
         return lessons, lessons
     held = range(0, min(len(lessons), _HOLD_BACK_EVERY * _MOST_HELD_BACK), _HOLD_BACK_EVERY)
     return [each for at, each in enumerate(lessons) if at not in held], [lessons[at] for at in held]
@@ -47,7 +47,6 @@ def fit_choice(
     lessons: list[Lesson],
     shortlister: Ranker | Equation16,
     network: SaEsf,
-    start: Ranker | None,
 ) -> tuple[Ranker | Equation16, RankingSet]:
     """Fits and saves the ranker, then the GCS weights on lessons held back from it, which it also returns."""
     scorer = Scorer(network, steps.scorer_inputs)
@@ -67,12 +66,10 @@ def fit_choice(
         ranker: Ranker | Equation16
         if run.settings.equation_16:
             ranker = fit_alpha(data)
-        elif start is None:
+        else:
             ranker = train_ranker(
                 data, epochs=run.settings.ranker_epochs, name_weight=_NAME_WEIGHT, advance=advance
             )
-        else:
-            ranker = tune_ranker(start, data, epochs=run.settings.ranker_epochs, advance=advance)
     save_weights(run.folder, "ranker", ranker)
     with run.progress.task("Fitting the GCS weights"):
         posed = [

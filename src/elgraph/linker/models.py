@@ -18,6 +18,8 @@ from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.sa_esf import SaEsf
 from elgraph.linker.settings import TrainingSettings
 
+TUNED_PREFIX = "tuned_"
+
 
 @dataclass(frozen=True)
 class Embeddings:
@@ -52,19 +54,22 @@ class Models:
         return cls.load(build.models, build)
 
     @classmethod
-    def load(cls, folder: Path, build: Build) -> "Models":
+    def load(cls, folder: Path, build: Build, *, untuned: bool = False) -> "Models":
+        """Tuned rankers and their fields lie beside the untuned ones, which stay as training left them."""
         try:
             record = json.loads((folder / "models.json").read_bytes())
             _check_stamp(record, build)
             settings = TrainingSettings.from_json(record["settings"])
+            tuned = None if untuned else record.get("tuned")
+            prefix, fitted = (TUNED_PREFIX, tuned) if tuned else ("", record)
             return cls(
                 Embeddings.load(folder, settings, build.language),
-                load_ranker(folder, "shortlister"),
+                load_ranker(folder, f"{prefix}shortlister"),
                 load_scorer(folder, settings),
-                load_ranker(folder, "ranker"),
+                load_ranker(folder, f"{prefix}ranker"),
                 GcsWeights(**record["gcs"]),
-                record["threshold"],
-                record["calibration"],
+                fitted["threshold"],
+                fitted["calibration"],
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(

@@ -10,6 +10,7 @@ from elgraph.graph.queries import Entity
 from elgraph.linker.calibration import calibrated
 from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.passages import Batch
+from elgraph.linker.ranker import NIL
 from elgraph.linker.steps import Shortlist, Weighed
 from elgraph.wiki.titles import page_url
 
@@ -36,6 +37,7 @@ class Outcome:
 class Verdict:
     probabilities: NDArray[np.float64]  # for each shortlisted pair, then a 0 for no winner
     answered: Flags  # for each mention
+    confidences: NDArray[np.float64]  # of each mention's answer, NIL included
 
     @classmethod
     def of(cls, outcome: Outcome, calibration: list[float], threshold: float) -> "Verdict":
@@ -46,7 +48,8 @@ class Verdict:
         left = np.minimum((1 - winning) / np.maximum(1 - probabilities[winners], 1e-9), 1)
         probabilities[:-1] *= left[outcome.shortlist.candidates.mentions]
         probabilities[winners] = winning
-        return cls(probabilities, (winners >= 0) & (winning >= threshold))
+        answered = (winners >= 0) & (winning >= threshold)
+        return cls(probabilities, answered, np.where(answered, winning, np.exp(outcome.none[:, NIL])))
 
 
 def naming(entity: Entity, base_url: str) -> tuple[str, str | None, str | None]:

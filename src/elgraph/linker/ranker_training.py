@@ -95,9 +95,9 @@ def train_ranker(
     return ranker
 
 
-def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int, advance: Callable[[float], None]) -> Ranker:
+def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int) -> Ranker:
     """Train further, on examples like the texts to come."""
-    _fit(ranker, data, np.ones(len(data.sizes)), epochs=2 * epochs, noise=0.4, decay=0.5, advance=advance)
+    _fit(ranker, data, np.ones(len(data.sizes)), epochs=2 * epochs, noise=0.4, decay=0.5)
     return ranker
 
 
@@ -109,7 +109,7 @@ def _fit(
     epochs: int,
     noise: float,
     decay: float,
-    advance: Callable[[float], None],
+    advance: Callable[[float], None] = lambda share: None,
 ) -> None:
     """`advance` is called with shares that add up to 1."""
     count = len(data.sizes)

@@ -14,7 +14,6 @@ from elgraph.linker.ranker_training import accuracy, train_ranker
 from elgraph.linker.sa_esf_training import choose_pairs, train_scorer
 from elgraph.linker.steps import Steps
 from elgraph.linker.training_run import TrainingRun
-from elgraph.linker.tuning import tune
 from elgraph.linker.vector_training import (
     make_profiles,
     read_corpus,
@@ -22,7 +21,7 @@ from elgraph.linker.vector_training import (
     train_structure_vectors,
 )
 
-__all__ = ["STAGES", "TrainingRun", "tune"]
+__all__ = ["STAGES", "TrainingRun"]
 
 _THRESHOLD = 0.4
 
@@ -76,7 +75,7 @@ def train_shortlister_and_scorer(run: TrainingRun) -> None:
 def train_ranking(run: TrainingRun) -> None:
     steps = _steps(run)
     shortlister, network = load_ranker(run.folder, "shortlister"), load_scorer(run.folder, run.settings)
-    ranker, held_back = fit_choice(run, steps, held_out_lessons(run, steps, 1), shortlister, network, None)
+    ranker, held_back = fit_choice(run, steps, held_out_lessons(run, steps, 1), shortlister, network)
     report = {
         "Accuracy on held-out pages": f"{accuracy(ranker, held_back):.3f}",
         "The same by the prior alone": f"{accuracy(Equation16(1), held_back):.3f}",

@@ -1,37 +1,46 @@
-"""Adapts trained models to the user's own labels. Vectors and the scorer stay as they are."""
+"""Adapts the rankers, confidence and threshold to the user's labels, if that links other labels better."""
 
 import shutil
+from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
+import torch
 
-from elgraph.arrays import best_of_groups
 from elgraph.errors import InputError
-from elgraph.linker.calibration import calibrated, fit_curve
-from elgraph.linker.choice_training import LEAST_TO_HOLD_BACK, fit_choice, local_set, split_lessons
+from elgraph.linker.choice_training import local_set
 from elgraph.linker.examples import Example
 from elgraph.linker.lessons import UNLABELLED, Lesson, make_lessons
-from elgraph.linker.models import Models, save_weights
+from elgraph.linker.models import TUNED_PREFIX, Models, save_weights
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranker import Equation16, Ranker
-from elgraph.linker.ranker_training import RankingSet, tune_ranker
+from elgraph.linker.ranker_training import RankingSet, fit_alpha, tune_ranker
+from elgraph.linker.scoring import Scorer
 from elgraph.linker.steps import Steps
 from elgraph.linker.training_run import TrainingRun
+from elgraph.linker.tuning_trial import Comparison, Trial, fit_abstention, trust
+from elgraph.wiki.names import name_key
 
 if TYPE_CHECKING:
     from elgraph.formats.labels import GoldDocument
 
 _LEAST_MENTIONS = 20
-_LEAST_TO_FIT_THRESHOLD = 300
+_FOLDS = 5
+_ENOUGH_TO_JUDGE = 4_000
 
 
-def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> None:
-    models = Models.load(old_models, run.build)
-    run = replace(run, settings=models.embeddings.settings)
-    steps = Steps(run.graph, models.embeddings)
+class NoBetterError(InputError):
+    """The tuned models did not beat the untuned ones."""
+
+
+def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None:
+    """Write the models in `source`, tuned from their untuned state, to the run's folder."""
+    untuned = Models.load(source, run.build, untuned=True)
+    run = replace(run, settings=untuned.embeddings.settings)
+    steps = Steps(run.graph, untuned.embeddings)
     examples = gold_examples(gold, steps)
     known = sum(entity is not None for example in examples for entity in example.entities)
     if known < _LEAST_MENTIONS:
@@ -39,42 +48,41 @@ def tune(run: TrainingRun, old_models: Path, gold: "Sequence[GoldDocument]") -> 
             f"Tuning needs at least {_LEAST_MENTIONS} mentions of entities that the knowledge base has, "
             f"and these labels hold {known}."
         )
-    _copy_models(old_models, run.folder)
     with run.progress.task("Finding the labelled mentions' candidates"):
-        lessons = list(make_lessons(examples, steps))
-    before = held_back_accuracy(lessons, Pipeline(steps, models, ""))
-    shortlister = models.shortlister
-    if isinstance(shortlister, Ranker):
-        with run.progress.task("Tuning the shortlist ranker", 1) as advance:
-            tune_ranker(
-                shortlister,
-                local_set(split_lessons(lessons)[0]),
-                epochs=run.settings.ranker_epochs,
-                advance=advance,
-            )
-        save_weights(run.folder, "shortlister", shortlister)
-    start = models.ranker if isinstance(models.ranker, Ranker) else None
-    ranker, held_back = fit_choice(run, steps, lessons, shortlister, models.scorer, start)
-    curve, threshold = _calibration_and_threshold(ranker, held_back, models.threshold)
-    run.record({}, threshold=threshold, calibration=curve)
-    after = held_back_accuracy(lessons, Pipeline(steps, Models.load(run.folder, run.build), ""))
-    checked = "held-back" if len(lessons) >= LEAST_TO_HOLD_BACK else "those same"
-    run.record(
-        {
-            "Tuned on": f"{known:,} labelled mentions",
-            "Accuracy before and after tuning": f"{before:.3f} and {after:.3f}, on {checked} labels",
-            "NIL threshold": f"{threshold:.2f}",
-        }
-    )
+        folds = [list(make_lessons(fold, steps)) for fold in split_folds(examples, steps.language)]
+    before: list[Trial] = []
+    after: list[Trial] = []
+    with run.progress.task("Trying the tuning on labels that it did not see"):
+        for fold in folds:
+            if len(after) < 2 or sum(map(len, after)) < _ENOUGH_TO_JUDGE:
+                others = [lesson for other in folds if other is not fold for lesson in other]
+                before.append(Trial.of(fold, Pipeline(steps, untuned, "")))
+                after.append(Trial.of(fold, Pipeline(steps, _tuned_rankers(untuned, others, steps), "")))
+    comparison = Comparison.of(before, after, untuned)
+    if not comparison.is_better:
+        raise NoBetterError(f"Tuning was no better than the untuned models: {comparison}.")
+    with run.progress.task("Tuning on all labels"):
+        tuned = _tuned_rankers(untuned, [lesson for fold in folds for lesson in fold], steps)
+    curve, threshold = fit_abstention(after, untuned)
+    untune(run, source)
+    save_weights(run.folder, f"{TUNED_PREFIX}shortlister", tuned.shortlister)
+    save_weights(run.folder, f"{TUNED_PREFIX}ranker", tuned.ranker)
+    report = {
+        "Tuned on": f"{sum(len(example.spans) for example in examples):,} labelled mentions",
+        "Tuning changed": str(comparison),
+        "NIL threshold": f"{threshold:.2f}",
+    }
+    run.record({}, tuned={"threshold": threshold, "calibration": curve, "report": report})
 
 
-def held_back_accuracy(lessons: list[Lesson], pipeline: Pipeline) -> float:
-    right = known = 0
-    for lesson in split_lessons(lessons)[1]:
-        outcome = pipeline.decide(lesson.batch)
-        right += lesson.is_right(outcome.shortlist.candidates)[outcome.winners[outcome.winners >= 0]].sum()
-        known += (lesson.truths > UNLABELLED).sum()
-    return right / max(known, 1)
+def untune(run: TrainingRun, source: Path) -> None:
+    """Write the models in `source` to the run's folder, as they were before any tuning."""
+    run = replace(run, settings=Models.load(source, run.build, untuned=True).embeddings.settings)
+    if source != run.folder:
+        for path in source.iterdir():
+            if path.is_file() and not path.name.startswith(TUNED_PREFIX):
+                shutil.copyfile(path, run.folder / path.name)
+    run.record({}, tuned=None)
 
 
 def gold_examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]:
@@ -90,23 +98,51 @@ def gold_examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]
     ]
 
 
-def _copy_models(old: Path, new: Path) -> None:
-    for path in old.iterdir():
-        if path.is_file():
-            shutil.copyfile(path, new / path.name)
+def split_folds(examples: list[Example], language: str) -> list[list[Example]]:
+    """Even shares of the labels, by text, since a text repeats its names. If texts are few, by name."""
+    by_text = len({example.text for example in examples if example.spans}) >= _FOLDS
+    groups = [
+        [each.text if by_text else name_key(each.text[start:end], language) for start, end in each.spans]
+        for each in examples
+    ]
+    sizes, fold_of = [0] * _FOLDS, {}
+    for group, size in Counter(group for listed in groups for group in listed).most_common():
+        fold_of[group] = sizes.index(min(sizes))
+        sizes[fold_of[group]] += size
+    folds: list[list[Example]] = [[] for _ in sizes]
+    for example, listed in zip(examples, groups, strict=True):
+        for fold in {fold_of[group] for group in listed}:
+            labels = zip(example.entities, listed, strict=True)
+            entities = [entity if fold_of[group] == fold else UNLABELLED for entity, group in labels]
+            folds[fold].append(replace(example, entities=entities))
+    return [fold for fold in folds if fold]
 
 
-def _calibration_and_threshold(
-    ranker: Ranker | Equation16, data: RankingSet, threshold: float
-) -> tuple[list[float], float]:
-    """The threshold is the one with the best F1, if there are enough mentions to tell."""
-    evidence = data.evidence()
-    scores = ranker.rank(evidence)[0]
-    best = best_of_groups(scores, evidence.owners, 1)
-    curve = fit_curve(np.exp(scores[best]), data.right[best])
-    if len(data.sizes) >= _LEAST_TO_FIT_THRESHOLD:
-        thresholds = np.linspace(0.1, 0.5, 9)
-        answered = calibrated(np.exp(scores[best]), curve) >= thresholds[:, None]
-        f1 = (answered & data.right[best]).sum(axis=1) / (answered.sum(axis=1) + (~data.is_nil).sum() + 1)
-        threshold = round(float(thresholds[f1.argmax()]), 2)
-    return curve, threshold
+def _tuned_rankers(untuned: Models, lessons: list[Lesson], steps: Steps) -> Models:
+    if not lessons:
+        return untuned
+    shortlister = untuned.shortlister
+    if isinstance(shortlister, Ranker):
+        shortlister = _tuned(shortlister, local_set(lessons), steps)
+    scorer = Scorer(untuned.scorer, steps.scorer_inputs)
+
+    def weighed(lesson: Lesson) -> RankingSet:
+        shortlist = steps.shortlist(lesson.candidates, lesson.evidence, shortlister)
+        evidence = steps.score_and_relate(lesson.batch, shortlist, scorer).evidence
+        return RankingSet.of(evidence, lesson.is_right(shortlist.candidates), lesson)
+
+    ranker = _tuned(untuned.ranker, RankingSet.join(map(weighed, lessons)), steps)
+    return replace(untuned, shortlister=shortlister, ranker=ranker)
+
+
+def _tuned(untuned: Ranker | Equation16, data: RankingSet, steps: Steps) -> Ranker | Equation16:
+    """Fitted to the labels, then drawn back towards the untuned weights: the fewer labels, the further."""
+    torch.manual_seed(0)
+    tuned: Ranker | Equation16
+    if isinstance(untuned, Ranker):
+        tuned = tune_ranker(deepcopy(untuned), data, epochs=steps.settings.ranker_epochs)
+    else:
+        tuned = fit_alpha(data)
+    old, share = untuned.state_dict(), trust(len(data.sizes))
+    tuned.load_state_dict({name: old[name].lerp(new, share) for name, new in tuned.state_dict().items()})
+    return tuned
