@@ -1,88 +1,15 @@
 """Downloads, from a mirror on this machine."""
 
-import hashlib
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+from mirror_fixtures import DATA, mirror_fixture  # noqa: F401
 
 from elgraph.errors import InputError
 from elgraph.progress import Progress
-from elgraph.wiki import download
 from elgraph.wiki.sources import find_sources
-
-DATA = bytes(range(256)) * 40
-
-
-class Mirror(ThreadingHTTPServer):
-    """`faults` are what goes wrong with the next requests for a dump file: a status, "drop" or "no range"."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/mirror"
-        self.files, self.faults, self.dump_requests = {}, [], []
-        self.agent = self.retry_after = None
-
-    def add_classic(
-        self, date, status="done", names=("multistream1.xml-p1p5.bz2", "multistream2.xml-p6p9.bz2")
-    ):
-        pages = [
-            f"xxwiki-{date}-pages-articles-{name}" for name in (*names, "multistream-index1.txt-p1p5.bz2")
-        ]
-        jobs = {}
-        for job, files in {
-            "articlesmultistreamdump": pages,
-            "pagepropstable": [f"xxwiki-{date}-page_props.sql.gz"],
-        }.items():
-            about = {"size": len(DATA), "sha1": hashlib.sha1(DATA).hexdigest()}
-            jobs[job] = {"status": status, "files": dict.fromkeys(files, about)}
-            self.files |= {f"xxwiki/{date}/{name}": DATA for name in files}
-        self.files[f"xxwiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
-
-    def add_export(self, date, finished=True, parts=("p1p9",)):
-        folder = f"other/mediawiki_content_current/xxwiki/{date}/xml/bzip2"
-        names = [f"xxwiki-{date}-{part}.xml.bz2" for part in parts]
-        self.files |= {f"{folder}/{name}": DATA for name in names}
-        if finished:
-            lines = (f"{hashlib.sha256(DATA).hexdigest()}  {name}\n" for name in names)
-            self.files[f"{folder}/SHA256SUMS"] = "".join(lines).encode()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path, files = self.path.removeprefix("/mirror/"), self.server.files
-        inside = {name.removeprefix(path).split("/")[0] for name in files if name.startswith(path)}
-        body = files.get(path, "".join(f'<a href="{name}/">{name}</a>' for name in inside).encode())
-        status, fault = 200 if inside else 404, None
-        self.server.agent = self.headers["User-Agent"]
-        if body == DATA:
-            self.server.dump_requests.append(self.headers["Range"])
-            fault = self.server.faults.pop(0) if self.server.faults else None
-            if self.headers["Range"] and fault != "no range":
-                body = body[int(self.headers["Range"][6:-1]) :]
-                status = 206 if body else 416
-        self.send_response(fault if isinstance(fault, int) else status)
-        self.send_header("Content-Length", str(len(body)))
-        if self.server.retry_after:
-            self.send_header("Retry-After", self.server.retry_after)
-        self.end_headers()
-        self.wfile.write(body[:1000] if fault == "drop" else body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def mirror(monkeypatch):
-    monkeypatch.setattr(download, "FIRST_RETRY_SECONDS", 0)
-    monkeypatch.setenv("no_proxy", "*")
-    with Mirror() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -136,6 +63,12 @@ def test_an_exports_parts_come_in_page_order_and_are_missed_from_their_folder(mi
         fetch(str(parts[0].parent))
 
 
+def test_a_mirror_need_not_tell_sizes(mirror, fetch):
+    mirror.add_export("2026-02-01")
+    mirror.head_status = 405
+    assert fetch().dumps[0].read_bytes() == DATA
+
+
 def test_the_user_agent_names_the_program_and_the_users_contact(mirror, fetch, monkeypatch):
     monkeypatch.setenv("ELGRAPH_CONTACT", "zoë@example.org\n")
     mirror.add_export("2026-02-01")
@@ -148,7 +81,7 @@ def test_the_user_agent_names_the_program_and_the_users_contact(mirror, fetch, m
 @pytest.mark.parametrize(("asked", "waited"), [("7", 7), ("86400", 300)])
 def test_a_busy_server_sets_the_wait(mirror, fetch, monkeypatch, asked, waited):
     waits = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waits.append))
+    monkeypatch.setattr("elgraph.wiki.mirror.time", SimpleNamespace(sleep=waits.append))
     mirror.add_export("2026-02-01")
     mirror.faults, mirror.retry_after = [429], asked
     fetch()

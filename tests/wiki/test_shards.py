@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -95,7 +96,12 @@ def test_a_folder_gives_its_parts_in_order_and_nothing_else(dumps):
         data = dumps.encode(dumps.articles(1, first=part), "multistream")
         dumps.write(data, f"enwiki-1-pages-articles-multistream{part}.xml-p1p9.bz2")
         dumps.write(bz2.compress(b"1:1:A"), f"enwiki-1-pages-articles-multistream-index{part}.txt-p1p9.bz2")
-    for name in ("enwiki-1-redirect.sql.gz", "enwiki-1-stub-articles.xml.gz", "enwiki-1-md5sums.txt"):
+    for name in (
+        "enwiki-1-redirect.sql.gz",
+        "enwiki-1-stub-articles.xml.gz",
+        "enwiki-1-md5sums.txt",
+        "a.sql.7z",
+    ):
         dumps.write(b"other", name)
     for sources in (sorted(dumps.folder.iterdir(), reverse=True), [dumps.folder]):
         dumps.read(*sources)
@@ -165,6 +171,44 @@ def test_xml_with_a_piece_missing_is_refused(dumps):
 def test_other_files_are_refused(dumps, data):
     with pytest.raises(InputError, match="not a Wikipedia dump"):
         dumps.read(dumps.write(data))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a.xml.7z",
+        "a.xml-p1p9.7z",
+        "a.7z.001",
+        "a.ZIP",
+        "a.xml.zst",
+        "a.rar",
+        "a.tar",
+        "a.xml.tar.gz",
+        "a.tgz",
+    ],
+)
+def test_an_archive_is_refused_with_what_is_wanted(dumps, name):
+    archive = dumps.write(b"packed", name)
+    for source in (archive, dumps.folder):
+        with pytest.raises(InputError, match=rf"{name} is a \.\w+ archive.*Unpack.*\.bz2, \.gz or \.xz"):
+            dumps.read(source)
+    dumps.write(dumps.encode(dumps.articles(3)), "a.xml")
+    assert dumps.read(dumps.folder).articles == 3
+
+
+@pytest.mark.parametrize("form", ["zip", "tar", "bztar"])
+def test_an_archive_under_a_dumps_name_is_not_called_corrupt(dumps, form):
+    dump = dumps.write(dumps.encode(dumps.articles(3)))
+    shutil.move(shutil.make_archive(str(dumps.folder / "packed"), form, dumps.folder, dump.name), dump)
+    with pytest.raises(InputError, match=r"not a Wikipedia dump.*Unpack"):
+        dumps.read(dump)
+
+
+def test_packed_page_props_are_not_passed_over(dumps):
+    dumps.write(dumps.encode(dumps.articles(3)))
+    dumps.write(b"packed", "enwiki-1-page_props.sql.zip")
+    with pytest.raises(InputError, match=r"page_props.sql.zip is a \.zip archive"):
+        dumps.read(dumps.folder)
 
 
 def test_sources_without_articles_are_refused(dumps):

@@ -3,17 +3,25 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
-from elgraph.build.disk import bytes_for_counting, bytes_for_store, explain_failure, require_free_space
+from elgraph.build.disk import (
+    bytes_for_build,
+    bytes_for_counting,
+    bytes_for_store,
+    explain_failure,
+    require_free_space,
+)
+from elgraph.build.downloads import Downloads, forget_download
 from elgraph.build.models import train_models
 from elgraph.build.switching import clean_up, go_live, live_or_none, server_of, stop_server
 from elgraph.errors import KnowledgeBaseError
 from elgraph.executor import open_executor
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server, load_graph
-from elgraph.home import Build, Home, cache_folder
+from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 from elgraph.wiki.shards import write_shards
@@ -48,8 +56,17 @@ def ingest(
             server_of(previous, server)
         if server:
             check_server(server, progress)
-        found = find_sources(sources, cache_folder() / "dumps", mirror=mirror, progress=progress)
-        checkpoint = _resume_or_start(home, _plan(found, server, red_links), server, progress)
+        corpus = (settings or TrainingSettings()).corpus_characters if train else None
+        estimate = partial(bytes_for_build, on_own_server=server is None, corpus_characters=corpus)
+        unfinished, options = _next_build(home), _options(server, red_links)
+        downloads = Downloads(home, sources, unfinished, estimate)
+        if unfinished and downloads.are_read() and options.items() <= unfinished.plan.items():
+            found, plan = None, unfinished.plan
+        else:
+            found = find_sources(sources, downloads.folder, mirror=mirror, log=downloads, progress=progress)
+            plan = {"files": _file_marks(found), **options}
+        checkpoint = _resume_or_start(home, plan, server, progress)
+        downloads.hand_over(checkpoint)
         if "tables" not in checkpoint.done:
             _count(checkpoint, found, workers, scheduler, progress)
         _load(home, checkpoint, server, progress)
@@ -57,6 +74,7 @@ def ingest(
             return _train_and_go_live(home, checkpoint, server, settings, None, progress, workers)
         build = previous if previous and previous.id == checkpoint.id else checkpoint.build()
         if previous and previous.models and not build.models:
+            forget_download(checkpoint)
             progress.note("The trained knowledge base stays live. Run `elgraph train` to switch to this one.")
         else:
             go_live(home, checkpoint, build, server, progress)
@@ -121,13 +139,13 @@ def _building(home: Home) -> Iterator[None]:
                 stop_server(home, checkpoint.build())
 
 
-def _plan(found: Sources, server: ServerSettings | None, red_links: bool | None) -> dict[str, Any]:
+def _options(server: ServerSettings | None, red_links: bool | None) -> dict[str, Any]:
+    return {"red_links": red_links, "server": server and [server.uri, server.database]}
+
+
+def _file_marks(found: Sources) -> list[list[str | int]]:
     files = [*found.dumps, *filter(None, [found.page_props])]
-    return {
-        "files": [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files],
-        "red_links": red_links,
-        "server": server and [server.uri, server.database],
-    }
+    return [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files]
 
 
 def _resume_or_start(
@@ -145,12 +163,18 @@ def _resume_or_start(
 
 
 def _count(
-    checkpoint: Checkpoint, found: Sources, workers: int | None, scheduler: str | None, progress: Progress
+    checkpoint: Checkpoint,
+    found: Sources | None,
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress,
 ) -> None:
-    require_free_space(checkpoint.path, bytes_for_counting(found.dumps))
+    """`found` is None for a download whose shards are written."""
+    if found:
+        require_free_space(checkpoint.path, bytes_for_counting(found.dumps))
     with open_executor(workers, scheduler) as executor:
         build = checkpoint.build()
-        if "shards" not in checkpoint.done:
+        if found and "shards" not in checkpoint.done:
             dump = write_shards(found, build.shards, executor, progress)
             sync_folder(build.shards)
             checkpoint.finish("shards", asdict(dump))

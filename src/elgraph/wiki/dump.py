@@ -11,7 +11,7 @@ import indexed_bzip2
 from lxml import etree
 
 from elgraph.errors import InputError
-from elgraph.wiki.files import open_compressed, reading, refuse_hole
+from elgraph.wiki.files import READABLE_FORMS, open_compressed, reading, refuse_hole
 from elgraph.wiki.language import Site, fold_prefix
 
 # MediaWiki allows 2 MB of wikitext, which escaping can make several times longer.
@@ -56,11 +56,15 @@ class Dump:
         with open_compressed(path) as (content, _), path.open("rb") as raw:
             start = content.read(_HEAD_BYTES)
             head, found, rest = start.partition(b"</siteinfo>")
-            is_export = b"<mediawiki" in head
+            # A tar file, or a zip without compression, shows its XML after a header with zeros.
+            is_export = b"<mediawiki" in head.partition(b"\0")[0]
             if is_export and not found and len(start) < _HEAD_BYTES and _END not in start:
                 raise EOFError
             if not (is_export and found):
-                raise InputError(f"{path} is not a Wikipedia dump: it has no <mediawiki> and <siteinfo>.")
+                raise InputError(
+                    f"{path} is not a Wikipedia dump: it does not start with <mediawiki> and <siteinfo>. "
+                    f"Give a pages-articles XML file, {READABLE_FORMS}. Unpack any other archive first."
+                )
             _refuse_entities(head, path)
             self.site = _read_site(etree.fromstring(head + found + _END), path)
             self.first_page = rest.partition(b"</id>")[0].strip() if b"</id>" in rest else None

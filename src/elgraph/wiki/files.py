@@ -14,6 +14,8 @@ from lxml import etree
 from elgraph.errors import InputError
 from elgraph.executor import usable_cores
 
+READABLE_FORMS = "plain, or compressed as .bz2, .gz or .xz"
+
 _SCANNERS_PER_BZIP2_THREAD = 4
 
 
