@@ -23,6 +23,9 @@ from elgraph.home import Build, Home
 from elgraph.progress import Progress
 from elgraph.wiki.names import name_key
 
+# Java's own web server, on an empty folder, starts at once and stands in for any job that takes long.
+ENDLESS_JAVA = ["-m", "jdk.httpserver", "-b", "127.0.0.1", "-p", "0", "-d", "web"]
+
 
 class Neo4j526(LocalServer):
     """The long-term support release, standing where a user's server would."""
@@ -183,7 +186,10 @@ def user_cypher(user_server):
 @pytest.fixture(scope="session")
 def tiny_own_graph(tmp_path_factory):
     """TinyWiki on our own server, in a folder whose name is awkward for Java and for the importer."""
-    home = Home.at(tmp_path_factory.mktemp("own-server") / "Zoë's home (1), #2 [a]")
+    folder = tmp_path_factory.mktemp("own-server") / "Zoë's home (1), #2 [a]"
+    folder.mkdir()
+    home = Home(folder.with_name("link"))
+    home.path.symlink_to(folder)
     build = TinyWiki().build(home, on_own_server=True)
     try:
         load_graph(home, build, None, Progress(enabled=False))

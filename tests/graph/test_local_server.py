@@ -1,9 +1,11 @@
 """These share one server, and each leaves it running."""
 
+import re
 import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -12,14 +14,15 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from neo4j_fixtures import ENDLESS_JAVA
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
-from elgraph.graph import java, server_config
+from elgraph.graph import jars, java, local_server, server_config
 from elgraph.graph.connection import open_graph
 from elgraph.graph.loading import drop_graph, load_graph
 from elgraph.graph.local_server import LocalServer
 from elgraph.graph.schema import STAMP
-from elgraph.home import Home
+from elgraph.home import Home, cache_folder
 from elgraph.progress import Progress
 
 START = """
@@ -72,18 +75,73 @@ def test_starting_and_loading_again_reuse_it(graph, server):
     assert server.start() == status
 
 
-def test_after_a_crash_two_commands_start_one_server_and_open_graphs_find_it(graph, server):
-    old = server.status()
-    process = psutil.Process(old.pid)
+def crash(server):
+    process = psutil.Process(server.status().pid)
     process.kill()
-    process.wait()
-    assert server.status() is None
+    psutil.wait_procs([process])
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """The argument file of each launch by this process."""
+    launch, files = java.launch, []
+
+    def watched(folder, job, *arguments):
+        process = launch(folder, job, *arguments)
+        files.append(java.argument_file(folder, job).read_bytes())
+        return process
+
+    monkeypatch.setattr(java, "launch", watched)
+    return files
+
+
+def test_clients_bring_back_only_a_live_server_and_do_not_hammer_one_that_fails(
+    graph, server, launches, monkeypatch, tmp_path
+):
+    crash(server)
+    graph.home.make_live(replace(graph.build, id="the-next-build"))
     with pytest.raises(DatabaseError, match="Cannot reach"):
         graph.revision()
+    graph.home.pointer.unlink()
     with pytest.raises(DatabaseError, match="Cannot reach"):
-        graph.edit(lambda run: None)
+        graph.revision()
+    assert launches == []
 
     graph.home.make_live(graph.build)
+    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as pool:
+        patch.setattr(LocalServer, "main_class", "NoSuchClass")
+        errors = [call.exception() for call in [pool.submit(graph.revision) for _ in range(12)]]
+    assert {type(error) for error in errors} == {DatabaseError}
+    assert all(re.search(r"did not start: .*NoSuchClass.*server\.log", str(error)) for error in errors)
+    assert len(launches) == 1
+
+    # This start also has its jars where no relative ASCII path leads, and behind a link.
+    shutil.copytree(cache_folder() / "jars", tmp_path / "Søren 家 100%/jars")
+    (tmp_path / "cache").symlink_to(tmp_path / "Søren 家 100%")
+    monkeypatch.setattr(jars, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(local_server, "_RETRY_SECONDS", 0)
+    with ThreadPoolExecutor(4) as pool:
+        write = pool.submit(graph.edit, lambda run: "written")
+        assert list(pool.map(lambda _: list(graph.names(["sun"], 1)), range(8))) == [["sun"]] * 8
+    assert write.result() == "written"
+    assert len(launches) == 2 and all(file.isascii() for file in launches)
+    assert all(word.isascii() for word in psutil.Process(server.status().pid).cmdline()[1:])
+    assert "Neo4j Browser" in httpx.get(server.status().browser_url, trust_env=False).text
+
+
+def test_a_stopped_server_waits_for_commands_which_start_one_that_open_graphs_find(graph, server):
+    graph.home.make_live(graph.build)
+    old = server.status()
+    assert server.stop()
+    for use in (
+        graph.revision,
+        lambda: graph.edit(lambda run: None),
+        lambda: open_graph(graph.home, graph.build, None, even_if_stopped=False),
+    ):
+        with pytest.raises(DatabaseError, match=r"was stopped.*`elgraph db start`"):
+            use()
+    assert server.status() is None
+
     command = [sys.executable, "-c", START, graph.home.path]
     with socket.create_server(("127.0.0.1", urlsplit(old.uri).port)):
         commands = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
@@ -94,19 +152,20 @@ def test_after_a_crash_two_commands_start_one_server_and_open_graphs_find_it(gra
     assert list(graph.names(["sun"], 1)) == ["sun"]
 
 
-def test_a_store_opens_after_a_failed_start_and_with_a_garbled_end_of_its_log(graph, server):
+def test_a_store_opens_after_a_failed_start_and_with_a_garbled_end_of_its_log(graph, server, launches):
     graph.edit(lambda run: None)
     saved = graph.connection.read(f"{STAMP} RETURN stamp.edited")
-    process = psutil.Process(server.status().pid)
-    process.kill()
-    process.wait()
+    crash(server)
     logs = server.store / "data/transactions/neo4j"
     with max(logs.glob("neostore.transaction.db.*")).open("ab") as log:
         log.write(b"\xa0 half of an entry" * 100)
 
     hidden = logs.rename(logs.with_name("hidden"))
-    with pytest.raises(DatabaseError, match=r"could not open its store.*debug\.log"):
-        open_graph(graph.home, graph.build, None)
+    graph.home.make_live(graph.build)
+    for _ in range(2):
+        with pytest.raises(DatabaseError, match=r"could not open its store.*debug\.log"):
+            graph.revision()
+    assert (len(launches), server.status()) == (1, None)
     shutil.rmtree(logs, ignore_errors=True)
     hidden.rename(logs)
     with open_graph(graph.home, graph.build, None) as reopened:
@@ -155,11 +214,11 @@ def test_a_failed_import_names_its_cause_and_an_orphaned_one_is_ended(tiny_wiki,
     with pytest.raises(DatabaseError, match=r"import failed: .*import\.log"):
         load_graph(home, build, None, Progress(enabled=False))
 
-    # Java's own web server, on an empty folder, stands in for an import that takes long.
-    endless = ["-m", "jdk.httpserver", "-b", "127.0.0.1", "-p", "0", "-d", str(build.store / "web")]
-    orphan = java.launch(build.store, "import", [tmp_path], endless)
+    orphan = java.launch(build.store, "import", [tmp_path], ENDLESS_JAVA)
     drop_graph(home, build, None)
     assert orphan.wait(10) != 0
+    with pytest.raises(KnowledgeBaseError, match="no Neo4j store"):
+        LocalServer(home, build).start()
 
 
 def test_a_build_without_a_store_has_no_server(tiny_wiki, tmp_path):

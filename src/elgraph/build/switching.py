@@ -7,6 +7,7 @@ from pathlib import Path
 
 from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
+from elgraph.graph import java
 from elgraph.graph.carry_over import carry_over
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import drop_graph
@@ -89,10 +90,16 @@ def stop_server(home: Home, build: Build) -> None:
         LocalServer(home, build).stop()
 
 
-def stop_servers(home: Home) -> None:
-    """Stop every Neo4j of ours in this home, also one that a killed build left running."""
+def stop_servers(home: Home) -> bool:
+    """Stop every Neo4j of this home, also one that a killed build left running, or whose files are gone.
+
+    Returns whether there was one of the last kind.
+    """
     for checkpoint in read_checkpoints(home).values():
         stop_server(home, checkpoint.build())
+    builds = home.builds.resolve()
+    stopped = [java.stop_all(store) for store in java.folders_in_use() if store.parent.parent == builds]
+    return any(stopped)
 
 
 def drop_left_graph(home: Home, build_id: str, server: ServerSettings) -> None:

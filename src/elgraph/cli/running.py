@@ -79,13 +79,12 @@ def start() -> None:
 @db.command(epilog=examples("db stop"))
 @knowledge_base_options
 def stop() -> None:
-    """Stop this knowledge base's Neo4j."""
+    """Stop this knowledge base's Neo4j, even if its folder was deleted."""
     from elgraph.build.switching import stop_servers
 
     home = chosen_home()
-    if not home.builds.is_dir():
+    if not stop_servers(home) and not home.builds.is_dir():
         home.live()  # says what is missing
-    stop_servers(home)
     print_line(f"No Neo4j of {home.path} is running now.")
 
 

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from elgraph.errors import DatabaseError, InputError
@@ -64,22 +64,27 @@ class ServerSettings:
         return cls(uri, *(os.environ.get(f"NEO4J_{n}") or None for n in ("USERNAME", "PASSWORD", "DATABASE")))
 
 
-class Connection:
-    """A pool of connections that threads may share, and that a forked child may go on using.
+class Keeper(Protocol):
+    """What looks after our own server for a connection."""
 
-    For our own server, `locate` says where it is now, and `restart` replaces it if it failed at a given time.
-    """
+    def locate(self) -> ServerSettings | None:
+        """Where the server is now that it does not answer."""
+
+    def replace(self, failed_at: float) -> None:
+        """Restart a server that asks for it."""
+
+    def give_up(self, failed_at: float) -> DatabaseError:
+        """End a server that runs without its database. Returns the error to raise."""
+
+
+class Connection:
+    """A pool of connections that threads may share, and that a forked child may go on using."""
 
     def __init__(
-        self,
-        server: ServerSettings,
-        parameters: dict[str, Any],
-        locate: Callable[[], ServerSettings | None] = lambda: None,
-        restart: Callable[[float], None] | None = None,
+        self, server: ServerSettings, parameters: dict[str, Any], keeper: Keeper | None = None
     ) -> None:
         self._parameters = parameters
-        self._locate = locate
-        self._restart = restart
+        self._keeper = keeper
         self._drivers = _Drivers(server)
         self._is_closed = False
 
@@ -109,7 +114,7 @@ class Connection:
         def attempt(transaction: "neo4j.ManagedTransaction") -> T:
             return work(lambda cypher, **values: list(transaction.run(cypher, self._parameters | values)))
 
-        self.read("RETURN 1")  # fails at once if the server is down, and follows it if it has moved
+        self.read("RETURN 1")  # fails at once if the server is down, and finds or revives our own
         with self._session() as session:
             return session.execute_write(attempt)
 
@@ -122,11 +127,14 @@ class Connection:
         # One more try at once, since the pool may have held a connection to a server that has restarted.
         pauses = {_Lost: iter([0.0]), _Transient: iter(_RETRY_PAUSES)}
         while True:
+            started = time.time()
             try:
                 with self._session() as session:
                     return list(session.run(statement, self._parameters | parameters))
             except (_Lost, _Transient) as error:
                 if (pause := next(pauses[_Lost if isinstance(error, _Lost) else _Transient], None)) is None:
+                    if self._keeper and isinstance(error, _Unavailable):
+                        raise self._keeper.give_up(started) from None
                     raise
                 time.sleep(pause)
 
@@ -145,22 +153,22 @@ class Connection:
             with driver.session(database=server.database, fetch_size=-1) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
-            explained = _explain(error, server)
-            # After a failed write to its disk, Neo4j keeps running but refuses even to read.
-            if self._restart and _GAVE_UP in str(explained):
-                self._restart(started)
-                explained = _Lost(str(explained))
-            # Another server on our old port refuses our password.
-            if isinstance(explained, _Lost | _Refused) and self._has_moved(server):
-                explained = _Lost(str(explained))
-            raise explained from None
+            raise self._recover(_explain(error, server), server, started) from None
         except UnicodeEncodeError:
             raise InputError("Neo4j cannot store text that holds half a surrogate pair.") from None
 
-    def _has_moved(self, old: ServerSettings) -> bool:
-        if found := self._locate():
+    def _recover(self, error: DatabaseError, server: ServerSettings, started: float) -> DatabaseError:
+        """Do what may let another try succeed on our own server. Returns the error to raise."""
+        if self._keeper is None:
+            return error
+        # After a failed write to its disk, Neo4j keeps running but refuses even to read.
+        if _GAVE_UP in str(error):
+            self._keeper.replace(started)
+            error = _Lost(str(error))
+        # Another server on our old port refuses our password.
+        if isinstance(error, _Lost | _Refused) and (found := self._keeper.locate()):
             self._drivers.switch_to(found)
-        return self.server != old
+        return error if self.server == server else _Lost(str(error))
 
 
 class _Drivers:
@@ -200,7 +208,7 @@ class _Transient(DatabaseError):
     """The server failed in a way that may pass, such as a deadlock or a change of a cluster's leader."""
 
 
-class UnavailableError(_Transient):
+class _Unavailable(_Transient):
     """The server runs, but its database does not."""
 
 
@@ -244,7 +252,7 @@ def _explain(error: Exception, server: ServerSettings) -> DatabaseError:
     if kind == "DatabaseNotFound":
         return DatabaseError(f"{where} has no database named {server.database!r}. Check NEO4J_DATABASE.")
     if kind == "DatabaseUnavailable":
-        return UnavailableError(f"{where} is running, but its database is not. Its log says why.")
+        return _Unavailable(f"{where} is running, but its database is not. Its log says why.")
     reason = (error.message or "").strip().partition("\n")[0] or error.code
     if kind.endswith("OutOfMemoryError"):
         message = f"{where} ran out of memory. Change less at once, or give it more. It says: {reason}"

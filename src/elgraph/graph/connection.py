@@ -1,7 +1,7 @@
 """Opening the graph of a build, on our own server or on the user's."""
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
-from elgraph.graph.bolt import Connection, ServerSettings, UnavailableError
+from elgraph.graph.bolt import Connection, ServerSettings
 from elgraph.graph.local_server import LocalServer, ServerStatus
 from elgraph.graph.queries import Graph
 from elgraph.graph.server_config import DATABASE
@@ -12,9 +12,17 @@ __all__ = ["ServerSettings", "connect", "open_graph"]
 
 
 def open_graph(
-    home: Home, build: Build, server: ServerSettings | None, progress: Progress | None = None
+    home: Home,
+    build: Build,
+    server: ServerSettings | None,
+    progress: Progress | None = None,
+    *,
+    even_if_stopped: bool = True,
 ) -> Graph:
-    """The graph of `build`. With no `server` it is on our own, which is started if need be."""
+    """The graph of `build`. With no `server` it is on our own, which is started if need be.
+
+    A client that only follows a new build passes `even_if_stopped=False`, so as not to undo a `db stop`.
+    """
     if build.on_own_server and server is not None:
         raise KnowledgeBaseError(
             f"The knowledge base in {home.path} is on elgraph's own Neo4j, not on {server.uri}. "
@@ -25,16 +33,13 @@ def open_graph(
             f"The knowledge base in {home.path} is on a Neo4j server of your own. "
             "Set NEO4J_URI and NEO4J_PASSWORD to reach it."
         )
+    if server is None and not even_if_stopped and not LocalServer(home, build).revive():
+        raise KnowledgeBaseError(f"Build {build.id} is no longer the live one in {home.path}.")
     connection = connect(home, build, server, progress)
     try:
         return Graph(connection, home, build)
-    except BaseException as error:
+    except BaseException:
         connection.close()
-        if server is None and isinstance(error, UnavailableError):
-            # It would run on without its database, even once the cause is gone.
-            LocalServer(home, build).stop()
-            log = build.store / "logs/debug.log"
-            raise DatabaseError(f"Neo4j could not open its store. Is the disk full? See {log}.") from None
         raise
 
 
@@ -46,9 +51,21 @@ def connect(
     if server is not None:
         return Connection(server, scope)
     local = LocalServer(home, build, progress)
-    return Connection(
-        _login(local.start()), scope, lambda: _login(now) if (now := local.status()) else None, local.restart
-    )
+    return Connection(_login(local.start()), scope, _OwnKeeper(local))
+
+
+class _OwnKeeper:
+    def __init__(self, server: LocalServer) -> None:
+        self._server = server
+
+    def locate(self) -> ServerSettings | None:
+        return _login(status) if (status := self._server.revive()) else None
+
+    def replace(self, failed_at: float) -> None:
+        self._server.restart(failed_at)
+
+    def give_up(self, failed_at: float) -> DatabaseError:
+        return self._server.give_up(failed_at)
 
 
 def _login(status: ServerStatus) -> ServerSettings:

@@ -16,6 +16,8 @@ from elgraph.progress import Progress
 
 LOCK_FILE = Path(__file__).with_name("neo4j.lock")
 MIRROR_VARIABLE = "ELGRAPH_MAVEN_MIRROR"
+_BROWSER = "neo4j-browser"
+_DOWNLOAD_LOCK = "download.lock"
 _THREADS = 8
 _ATTEMPTS = 3
 
@@ -51,11 +53,26 @@ def class_path(lock_file: Path, progress: Progress) -> list[Path]:
     try:
         if missing := [jar for jar in jars if not jar.is_at(folder / jar.file_name)]:
             folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / "download.lock"):
+            with FileLock(folder / _DOWNLOAD_LOCK):
                 _download([jar for jar in missing if not jar.is_at(folder / jar.file_name)], folder, progress)
+        return [_class_path_entry(jar, folder) for jar in jars]
     except OSError as error:
         raise DatabaseError(f"Cannot keep Neo4j's jars in {folder}: {error.strerror}.") from None
-    return [folder / jar.file_name for jar in jars]
+
+
+def _class_path_entry(jar: Jar, folder: Path) -> Path:
+    """Neo4j's web server finds no page in a jar whose path is not ASCII, but does in such a folder."""
+    file = folder / jar.file_name
+    if jar.name != _BROWSER or str(file.resolve()).isascii():
+        return file
+    unpacked = file.with_suffix("")
+    if not unpacked.is_dir():
+        with FileLock(folder / _DOWNLOAD_LOCK):
+            if not unpacked.is_dir():
+                draft = file.with_suffix(".part")
+                shutil.unpack_archive(file, draft, "zip")
+                draft.rename(unpacked)
+    return unpacked
 
 
 def _download(jars: list[Jar], folder: Path, progress: Progress) -> None:

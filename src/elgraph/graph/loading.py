@@ -43,8 +43,8 @@ def load_graph(home: Home, build: Build, server: ServerSettings | None, progress
 
 
 def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
-    """Stop this build's own server, so that its folder can go, and delete its nodes from the user's."""
-    LocalServer(home, build).stop()
+    """Delete this build's own server, and its nodes on the user's."""
+    LocalServer(home, build).delete()
     if server is not None:
         with closing(connect(home, build, server)) as connection:
             delete_build(connection)

@@ -21,6 +21,8 @@ from elgraph.progress import Progress
 # Recovery after a crash counts as starting.
 _START_SECONDS = 600
 _PORT_ATTEMPTS = 3
+# How long the clients of a server that cannot start leave it alone.
+_RETRY_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class LocalServer:
     def __init__(self, home: Home, build: Build, progress: Progress | None = None) -> None:
         self.home = home
         self.store = build.store.resolve()
+        self._build = build
+        # Each launch writes this file and `stop` deletes it, so a server that has it and is gone has died.
+        self._launched = java.argument_file(self.store, "server")
+        self._failure = self.store / "start-failure"
         self._progress = progress or Progress(enabled=False)
 
     def status(self) -> ServerStatus | None:
@@ -66,37 +72,60 @@ class LocalServer:
         """Start the server unless it runs, and wait until it answers. It outlives this process."""
         if status := self.status():
             return status
-        if not (self.store / "data").is_dir():
-            raise KnowledgeBaseError(
-                f"There is no Neo4j store in {self.store}. If the knowledge base is on a server of your own, "
-                "set NEO4J_URI. Else build it again with `elgraph ingest SOURCE`."
-            )
+        self._require_store()
         with self._locked():
-            # A command that was killed while it waited has left its server starting.
-            if process := java.find(self.store, "server"):
-                self._wait(process)
-            return self.status() or self._launch()
+            return self._started() or self._launch()
+
+    def revive(self) -> ServerStatus | None:
+        """The server of a client that has lost it, started again if it has died and its build is live."""
+        if (status := self.status()) or not self._is_live():
+            return status
+        self._require_store()
+        with self._locked():
+            if (status := self._started()) or not self._is_live():
+                return status
+            if not self._launched.exists():
+                raise DatabaseError("elgraph's own Neo4j was stopped. Start it with `elgraph db start`.")
+            with suppress(FileNotFoundError):
+                if abs(time.time() - self._failure.stat().st_mtime) < _RETRY_SECONDS:
+                    raise DatabaseError(self._failure.read_text(encoding="utf-8"))
+            return self._launch()
 
     def stop(self) -> bool:
         """Stop the server, or an import that a killed command left behind. Returns whether one ran."""
         if not self.store.is_dir():
             return False
         with self._locked():
+            self._launched.unlink(missing_ok=True)
             return java.stop_all(self.store)
 
     def restart(self, failed_at: float) -> None:
-        """Replace a server that has given up, unless another of its clients has done so since."""
+        """Replace a server that has failed, unless another of its clients has done so since."""
         with self._locked():
-            if (process := java.find(self.store, "server")) and process.create_time() < failed_at:
+            if self._runs_since(failed_at):
+                self._launch()
+
+    def give_up(self, failed_at: float) -> DatabaseError:
+        """End a server that runs without its database, as it would even once the cause is gone."""
+        log = self.store / "logs/debug.log"
+        error = DatabaseError(f"Neo4j could not open its store. Is the disk full? See {log}.")
+        with self._locked():
+            if self._runs_since(failed_at):
                 java.stop_all(self.store)
-        self.start()
+                self._record_failure(error)
+        return error
+
+    def delete(self) -> None:
+        """Stop the server and delete its data, with no moment between at which a command could start it."""
+        if self.store.is_dir():
+            with self._locked():
+                self._empty()
 
     def clear(self) -> None:
         """Stop the server and leave an empty store that only this user can open."""
         self.store.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._locked():
-            java.stop_all(self.store)
-            shutil.rmtree(self.store / "data", ignore_errors=True)
+            self._empty()
             (self.store / "password").unlink(missing_ok=True)
             (self.store / "data").mkdir()
             config.write_settings(self.store, self.settings(Ports(0, 0)))
@@ -129,9 +158,48 @@ class LocalServer:
     def settings(self, ports: Ports) -> dict[str, str]:
         return config.server_settings(ports, config.page_cache_size(self.store))
 
+    def _is_live(self) -> bool:
+        with suppress(KnowledgeBaseError):
+            return self.home.live().id == self._build.id
+        return False
+
+    def _require_store(self) -> None:
+        if not (self.store / "data").is_dir():
+            raise KnowledgeBaseError(
+                f"There is no Neo4j store in {self.store}. If the knowledge base is on a server of your own, "
+                "set NEO4J_URI. Else build it again with `elgraph ingest SOURCE`."
+            )
+
+    def _runs_since(self, moment: float) -> bool:
+        process = java.find(self.store, "server")
+        return process is not None and process.create_time() < moment
+
+    def _empty(self) -> None:
+        java.stop_all(self.store)
+        shutil.rmtree(self.store / "data", ignore_errors=True)
+
+    def _started(self) -> ServerStatus | None:
+        # A command that was killed while it waited has left its server starting.
+        if process := java.find(self.store, "server"):
+            self._wait(process)
+        return self.status()
+
     def _launch(self) -> ServerStatus:
+        self._require_store()
+        self._failure.unlink(missing_ok=True)
+        try:
+            return self._run_java()
+        except DatabaseError as error:
+            self._record_failure(error)
+            raise
+
+    def _record_failure(self, error: DatabaseError) -> None:
+        with suppress(OSError):
+            self._failure.write_text(str(error), encoding="utf-8", errors="replace")
+
+    def _run_java(self) -> ServerStatus:
         class_path = jars.class_path(self.lock_file, self._progress)
-        java.stop_all(self.store)  # one that was started before the folder moved
+        java.stop_all(self.store)  # one that has failed, or was started before the folder moved
         config.ensure_password(self.store)
         arguments = [
             "-Xms256m",
@@ -139,8 +207,8 @@ class LocalServer:
             "-XX:+UseSerialGC",
             *java.compiler_options(config.store_size(self.store)),
             self.main_class,
-            f"--home-dir={self.store}",
-            f"--config-dir={self.store / 'conf'}",
+            "--home-dir=",  # the working folder; Neo4j refuses "."
+            "--config-dir=conf",
             "--console-mode",
         ]
         ports = config.configured_ports(self.store)
