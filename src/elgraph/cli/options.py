@@ -68,7 +68,7 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     callback=_known_encoding,
-    help="Of the input. UTF-8, UTF-16, Windows-1252 and GBK need none.",
+    help="Of the input, such as cp1250. [default: detected]",
 )
 detection_options = together(
     click.option("--concepts", is_flag=True, help="Detect everyday concepts as well as names."),

@@ -3,7 +3,9 @@
 import codecs
 import io
 import logging
+import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -11,15 +13,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from elgraph.errors import InputError, LimitError
-from elgraph.formats.encoding import GUESSED, encoding_of
+from elgraph.formats.encoding import encoding_of
 from elgraph.formats.escaping import printable
 
 STANDARD_INPUT = "-"
 
-_SAMPLE_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20
 _SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or an Office file", b"{\\rtf": "an RTF file"}
 _BINARY_CHARACTER = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_DESCRIPTOR = re.compile(r"/dev/(?:stdin|stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 _log = logging.getLogger(__name__)
 
 
@@ -27,12 +30,15 @@ class TextFile:
     """A stream of text without its byte order mark. `head` previews its start."""
 
     def __init__(self, raw: IO[bytes], name: str, encoding: str | None) -> None:
-        first = raw.read(_SAMPLE_BYTES)
+        first = _read_block(raw)
         for signature, kind in _SIGNATURES.items():
             if first.startswith(signature):
                 raise InputError(f"{name}: is {kind}, not text. Save it as plain text first.")
         self.name = name
-        self.encoding = encoding or encoding_of(_sample(first, raw), name)
+        binary = InputError(f"{name}: is a binary file, or text in an encoding that --encoding must name.")
+        if not (chosen := encoding or encoding_of(_first_block_beyond_ascii(first, raw))):
+            raise binary
+        self.encoding = chosen
         try:
             # Bad bytes are kept as surrogates, so that they spoil their own line only.
             self._stream = io.TextIOWrapper(
@@ -43,12 +49,12 @@ class TextFile:
         with self._decoding():
             head = codecs.decode(first[:8192], self.encoding, "ignore")
         if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
-            raise InputError(f"{name}: is a binary file, or text in an encoding that --encoding must name.")
-        if encoding is None and self.encoding in GUESSED:
+            raise binary
+        if encoding is None and not self.encoding.startswith("utf"):
             _log.warning(
                 "%s: is not UTF-8, so it is read as %s. If that is wrong, name its encoding with --encoding.",
                 printable(name),
-                GUESSED[self.encoding],
+                self.encoding,
             )
         self.head = head.removeprefix("\ufeff")
         with self._decoding():
@@ -70,7 +76,8 @@ class TextFile:
             return self._stream.readline(limit)
 
     def misfit(self, place: str | None = None) -> InputError:
-        return InputError(f"{place or self.name}: is not {self.encoding}. Name its encoding with --encoding.")
+        encoding = self.encoding.removesuffix("-sig")
+        return InputError(f"{place or self.name}: is not {encoding}. Name its encoding with --encoding.")
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -82,6 +89,22 @@ class TextFile:
 
 def is_decoded(text: str) -> bool:
     return text.isascii() or not _UNDECODED_BYTE.search(text)
+
+
+def is_stream(path: str | Path) -> bool:
+    """Whether a path leads to a pipe, a device or an open descriptor, and so names no file of its own."""
+    if path == STANDARD_INPUT or _DESCRIPTOR.fullmatch(str(Path(path).absolute())):
+        return True
+    found = status_of(path)
+    return found is not None and not (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode))
+
+
+def status_of(file: str | Path | IO[Any]) -> os.stat_result | None:
+    """The status of a path or an open file, if there is one to be had."""
+    try:
+        return Path(file).stat() if isinstance(file, str | Path) else os.fstat(file.fileno())
+    except (OSError, ValueError):
+        return None
 
 
 def read_text(path: str | Path, encoding: str | None, limit: int) -> str:
@@ -106,7 +129,7 @@ class _Replay(io.RawIOBase):
 
     def __init__(self, first: bytes, rest: IO[bytes]) -> None:
         self._first, self._rest = io.BytesIO(first), rest
-        self._has_ended = len(first) < _SAMPLE_BYTES  # a terminal would wait for a second end of file
+        self._has_ended = len(first) < _BLOCK_BYTES  # a terminal would wait for a second end of file
 
     def readable(self) -> bool:
         return True
@@ -117,16 +140,17 @@ class _Replay(io.RawIOBase):
         return len(data)
 
 
-def _sample(block: bytes, raw: IO[bytes]) -> bytes:
-    """The first block that is not plain ASCII (of a pipe: the first block), ending between two characters."""
+def _read_block(raw: IO[bytes]) -> bytes:
+    """It reads on a little, in case the only accent lies across its end."""
+    block = raw.read(_BLOCK_BYTES)
+    return block + raw.readline(1000) if len(block) == _BLOCK_BYTES else block
+
+
+def _first_block_beyond_ascii(block: bytes, raw: IO[bytes]) -> bytes:
+    """A pipe cannot be read twice, so it has only its first block to offer."""
     if raw.seekable():
         position = raw.tell()
-        while block.isascii() and b"\0" not in block and (following := raw.read(_SAMPLE_BYTES)):
+        while block.isascii() and b"\0" not in block and (following := _read_block(raw)):
             block = following
-        block += raw.read(1000)  # in case that character lies across the block's end
         raw.seek(position)
-    if len(block) >= _SAMPLE_BYTES:
-        # In every encoding that is recognised, a character starts at such a pair of bytes.
-        starts = (at for at in range(len(block) - 2, 0, -2) if block[at] < 0x30 and block[at + 1] < 0x80)
-        block = block[: next(starts, len(block))]
     return block
