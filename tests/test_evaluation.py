@@ -16,6 +16,7 @@ from elgraph.evaluation import (
     score_given,
 )
 from elgraph.formats.gold import GoldDocument, GoldMention
+from elgraph.formats.labels import WIKIDATA_PREFIX
 
 
 def link(start, title, confidence=1.0, **priors):
@@ -87,6 +88,18 @@ def test_gold_titles_follow_the_graphs_redirects(linker):
     titles = ["AynRand", "abraham Lincoln", "No such page at all"]
     gold = [GoldDocument(1, "x", [GoldMention(0, 1, title) for title in titles])]
     assert known_titles(linker.graph, gold) == {"AynRand": "Ayn Rand", "abraham Lincoln": "Abraham Lincoln"}
+
+
+def test_wikidata_ids_lead_to_their_entities(tiny_graph, tiny_wiki):
+    sun, venus = f"{WIKIDATA_PREFIX}Q{tiny_wiki.id('Sun')}", f"Q{tiny_wiki.id('Venus')}"
+    labels = [sun, venus, f"{WIKIDATA_PREFIX}Q999", "Quicksilver", None]
+    gold = [GoldDocument(1, "x", [GoldMention(0, 1, label) for label in labels])]
+    assert known_titles(tiny_graph, gold) == {sun: "Sun", venus: "Venus", "Quicksilver": "Mercury (element)"}
+
+
+def test_a_title_that_looks_like_a_wikidata_id_needs_no_ids(linker):
+    gold = [GoldDocument(1, "x", [GoldMention(0, 1, "Q1"), GoldMention(0, 1, "Aristotle")])]
+    assert known_titles(linker.graph, gold) == {"Aristotle": "Aristotle"}
 
 
 def test_evaluate_on_a_real_knowledge_base(linker):

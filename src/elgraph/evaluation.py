@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from elgraph.documents import MAX_CANDIDATES, Document, Link, LinkedDocument
 from elgraph.formats.labels import GoldDocument
 from elgraph.formats.table import format_table
-from elgraph.graph.queries import Graph, find_titles
+from elgraph.graph.gold_labels import gold_entities
+from elgraph.graph.queries import Graph
 
 if TYPE_CHECKING:
     from elgraph import Linker
 
 CALIBRATION_BINS = 10
-_TITLES_PER_QUERY = 1_000
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,8 @@ def evaluate(
 
 
 def known_titles(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, str]:
-    """Each gold title that the graph knows, with the title of the entity that its redirects lead to."""
-    titles = sorted({mention.title for document in gold for mention in document.mentions if mention.title})
-    known: dict[str, str] = {}
-    for start in range(0, len(titles), _TITLES_PER_QUERY):
-        found = find_titles(graph.connection.read, titles[start : start + _TITLES_PER_QUERY])
-        known |= {title: entity.title for title, entity in found.items()}
-    return known
+    """Each gold label that the graph knows, with the title of its entity."""
+    return {label: entity.title for label, entity in gold_entities(graph, gold).items()}
 
 
 def most_frequent_sense(link: Link) -> str | None:

@@ -5,7 +5,7 @@ import pytest
 
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.gold import read_gold, read_gold_sets
-from elgraph.formats.labels import title_of
+from elgraph.formats.labels import WIKIDATA_PREFIX, title_of
 
 TEXT = "Pelé met Bob in São Paulo"
 EXPECTED = [(0, 4, "Pelé (player)"), (9, 12, None), (16, 25, "São Paulo")]
@@ -149,6 +149,50 @@ def test_titles(label, title):
     assert title_of(label) == title
 
 
+@pytest.mark.parametrize("name", [*FILES, "tweets.csv"])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "Q{}",
+        "wd:Q{}",
+        "http://www.wikidata.org/entity/Q{}",
+        "https://www.wikidata.org/wiki/Q{}",
+        "https://wikidata.org/wiki/Special:EntityData/Q{}.json",
+        "http://wikidata.dbpedia.org/resource/Q{}",
+    ],
+)
+def test_wikidata_labels_in_every_format_and_spelling(tmp_path, name, spelling):
+    first, second = spelling.format(12897), spelling.format(174)
+    marked = [("Pelé", 0, 4, first), ("São Paulo", 16, 25, second)]
+    xml = "".join(
+        f"<annotation><docName>one</docName><wikiName>{label}</wikiName>"
+        f"<offset>{start}</offset><length>{end - start}</length></annotation>"
+        for _, start, end, label in marked
+    )
+    content = {
+        "nested.xml": f'<a><document docName="one">{xml}</document></a>',
+        "flat.xml": f"<a>{xml}</a>",
+        "nif.ttl": FILES["nif.ttl"].partition("<http://x/1#")[0]
+        + f'<http://x/1> nif:isString "{TEXT}" .\n'
+        + "".join(phrase(start, end, label) for _, start, end, label in marked)
+        .replace("<Q12897>", '"Q12897"')
+        .replace("<Q174>", '"Q174"'),
+        "aida.tsv": f"-DOCSTART- (1)\nPelé\tB\tPelé\t{first}\nmet\nBob\nin\n"
+        f"São\tB\tSão Paulo\t{second}\nPaulo\tI\tSão Paulo\t{second}\n",
+        "tweets.tsv": f"1\t{TEXT}\tPelé\t{first}\tSão Paulo\t{second}",
+        "tweets.csv": f"1;{TEXT};Pelé;{first};São Paulo;{second}",
+        "lines.jsonl": f'{{"text": "{TEXT}", "mentions": [{{"start": 0, "end": 4, "title": "{first}"}}, '
+        f'{{"start": 16, "end": 25, "qid": "{second}"}}]}}',
+    }[name]
+    [document] = read_gold(write(tmp_path, name, content))
+    assert labels(document) == [(0, 4, f"{WIKIDATA_PREFIX}Q12897"), (16, 25, f"{WIKIDATA_PREFIX}Q174")]
+
+
+def test_among_titles_a_bare_id_may_be_a_title(tmp_path):
+    [document] = read_gold(write(tmp_path, "a.jsonl", FILES["lines.jsonl"].replace("São_Paulo", "Q10")))
+    assert labels(document)[2] == (16, 25, "Q10")
+
+
 def test_xml_entities_are_never_expanded(tmp_path):
     levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     with pytest.raises(LimitError, match="entities"):
@@ -167,7 +211,9 @@ def test_xml_entities_are_never_expanded(tmp_path):
         ("a.tsv", "just some words", "line 1 is neither"),
         ("a.tsv", '1\t"Rome"\tOslo\thttp://dbpedia.org/resource/Oslo', "line 1: the mention 'Oslo'"),
         ("a.jsonl", '{"text": "Rome", "mentions": [{"start": 0, "end": 4}]}', 'line 1: .*"title"'),
-        ("a.jsonl", '{"text": "Rome"}', "no labelled mention"),
+        ("a.jsonl", '{"text": "Rome", "spans": [[0, 4]]}', 'no labelled mention.*"mentions": .*"start"'),
+        ("a.jsonl", '{"input": "Rome", "output": []}', 'keys are "input", "output".*"mentions": .*"start"'),
+        ("a.jsonl", '{"text": "Rome", "mentions": [[0, 4, "Rome"]]}', '"mentions": .*"start"'),
         ("a.pdf", "%PDF-", "no gold set"),
     ],
     ids=lambda value: value[:20],

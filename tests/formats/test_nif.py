@@ -33,9 +33,47 @@ def test_the_answer_annotates_the_context_that_was_posted():
     graph = rdflib.Graph().parse(data=to_nif([LinkedDocument(request.id, request.text, links)]))
     oslo, bob = sorted(graph.subjects(NIF.referenceContext, rdflib.URIRef(CONTEXT)))
     assert str(oslo) == "http://example.org/request_0#char=2,6"
-    assert str(graph.value(oslo, ITS.taIdentRef)) == "https://en.wikipedia.org/wiki/Oslo"
+    assert set(map(str, graph.objects(oslo, ITS.taIdentRef))) == {
+        "https://en.wikipedia.org/wiki/Oslo",
+        "http://www.wikidata.org/entity/Q585",
+    }
     assert graph.value(oslo, ITS.taConfidence).toPython() == 0.75
     assert str(graph.value(bob, ITS.taIdentRef)) == "http://aksw.org/notInWiki/Bob"
+
+
+@pytest.mark.parametrize(
+    ("url", "label"),
+    [
+        ("https://simple.wikipedia.org/wiki/Oslo", "Oslo"),
+        ("https://example.org/oslo", "http://www.wikidata.org/entity/Q585"),
+    ],
+)
+def test_results_with_two_addresses_read_back_as_gold(url, label):
+    turtle = to_nif([LinkedDocument(1, "Oslo", (Link(0, 4, "Oslo", "Oslo", url, "Q585", 1.0),))])
+    sorted_otherwise = rdflib.Graph().parse(data=turtle).serialize(format="turtle")
+    for text in (turtle, sorted_otherwise):
+        assert [mention.title for mention in read_nif(text)[0].mentions] == [label]
+
+
+@pytest.mark.parametrize("kind", ["Sentence", "Word", "Paragraph", "Title", "Section"])
+def test_structure_is_no_mention(kind):
+    structure = MARKED.replace("nif:Phrase", f"nif:{kind}, nif:RFC5147String")
+    assert read_nif(structure)[0].mentions == []
+    assert read_request(structure) == read_request(RAW)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "title"),
+    [
+        ("itsrdf:taIdentRef <http://dbpedia.org/resource/Oslo>", "Oslo"),
+        ("nif:annotationUnit [ itsrdf:taIdentRef <http://dbpedia.org/resource/Oslo> ]", "Oslo"),
+        ("itsrdf:taClassRef <http://dbpedia.org/ontology/City>", None),
+        ("a nif:EntityOccurrence", None),
+    ],
+)
+def test_a_word_with_an_entity_annotation_is_a_mention(annotation, title):
+    [document] = read_nif(MARKED.replace("nif:Phrase", f"nif:Word ; {annotation}"))
+    assert [(each.start, each.end, each.title) for each in document.mentions] == [(2, 6, title)]
 
 
 TEXTS = st.text(

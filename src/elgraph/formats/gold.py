@@ -6,7 +6,7 @@ from elgraph.errors import InputError
 from elgraph.formats import json_lines
 from elgraph.formats.gold_tsv import read_tsv
 from elgraph.formats.gold_xml import read_xml
-from elgraph.formats.labels import GoldDocument, GoldMention, title_of
+from elgraph.formats.labels import GoldDocument, GoldMention, settle_bare_ids, title_of
 from elgraph.formats.nif import read_nif
 from elgraph.formats.text_files import open_text, read_text
 
@@ -15,6 +15,7 @@ __all__ = ["GoldDocument", "GoldMention", "read_gold", "read_gold_sets"]
 MAX_GOLD_CHARACTERS = 100_000_000
 _NIF_SUFFIXES = (".ttl", ".nif", ".nt")
 _SUFFIXES = (*_NIF_SUFFIXES, ".xml", ".tsv", ".csv", *json_lines.SUFFIXES)
+_JSON_SHAPE = 'Lines must look like {"text": "Rome", "mentions": [{"start": 0, "end": 4, "title": "Rome"}]}.'
 
 
 def read_gold(path: str | Path, encoding: str | None = None) -> list[GoldDocument]:
@@ -55,7 +56,8 @@ def _gold_files(path: Path) -> list[Path]:
 
 
 def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
-    if _suffix(path) in json_lines.SUFFIXES:
+    is_json = _suffix(path) in json_lines.SUFFIXES
+    if is_json:
         with open_text(path, encoding) as file:
             documents = list(json_lines.read_records(file, _from_record))
     else:
@@ -68,14 +70,20 @@ def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
         except InputError as error:
             raise type(error)(f"{path}: {error}") from None
     if not any(document.mentions for document in documents):
-        raise InputError(f"{path}: holds no labelled mention.")
-    return documents
+        raise InputError(f"{path}: holds no labelled mention.{f' {_JSON_SHAPE}' * is_json}")
+    return settle_bare_ids(documents)
 
 
 def _from_record(record: json_lines.Record, line: int) -> GoldDocument:
-    mentions = []
-    for mention in json_lines.mentions_of(record) or ():
-        if not isinstance(mention.get("title", 0), str | None):
-            raise InputError('each gold mention needs a "title": a string, or null for NIL.')
-        mentions.append(GoldMention(*json_lines.span_of(mention), title_of(mention["title"])))
-    return GoldDocument(json_lines.id_of(record, str(line)), json_lines.text_of(record), mentions)
+    try:
+        text, mentions = json_lines.text_of(record), list(map(_mention, json_lines.mentions_of(record) or ()))
+    except InputError as error:
+        raise InputError(f"{error} {_JSON_SHAPE}") from None
+    return GoldDocument(json_lines.id_of(record, str(line)), text, mentions)
+
+
+def _mention(mention: json_lines.Record) -> GoldMention:
+    labels = [mention[key] for key in ("title", "qid") if key in mention]
+    if not labels or not all(isinstance(label, str | None) for label in labels):
+        raise InputError('each gold mention needs a "title" or a "qid": a string, or null for NIL.')
+    return GoldMention(*json_lines.span_of(mention), next(filter(None, map(title_of, labels)), None))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from elgraph.documents import Span
 from elgraph.errors import InputError
-from elgraph.formats.labels import GoldDocument, GoldMention, title_of
+from elgraph.formats.labels import GoldDocument, GoldMention, qid_of, title_of
 
 _DOCUMENT_START = "-DOCSTART-"
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _HEADER = re.compile(r"(?:tweet[ _]?)?id", re.IGNORECASE)
-_LABEL = re.compile(r"https?://\S+|NIL\d*")
+_LABEL = re.compile(r"<?https?://\S+|NIL\d*")
 
 
 def read_tsv(content: str) -> list[GoldDocument]:
@@ -28,7 +28,7 @@ def read_tsv(content: str) -> list[GoldDocument]:
 
 def _rows(content: str) -> list[list[str]]:
     """As published, cells lie between tabs and quotes are text. A spreadsheet saves them as CSV instead."""
-    marker = re.search(r'([\t;,]) *"?(?:B"? *\1|https?://)', content)
+    marker = re.search(r'([\t;,]) *"?(?:B"? *\1|<?https?://|(?:\w+:)?Q\d+"? *(?:\1|[\r\n]|\Z))', content)
     delimiter = "\t" if marker is None or "\t" in content else marker[1]
     is_csv = delimiter != "\t" or re.search(r'\A\s*"|^""""', content, re.MULTILINE)
     rows = []
@@ -71,7 +71,7 @@ def _tweet(row: list[str], number: int) -> GoldDocument:
     identifier, *fields = row
     # The pairs are read from the right, since a tweet may hold a tab.
     pairs: list[tuple[str, str]] = []
-    while len(fields) > 2 and _LABEL.fullmatch(fields[-1]):
+    while len(fields) > 2 and (_LABEL.fullmatch(fields[-1]) or qid_of(fields[-1])):
         pairs.insert(0, (fields[-2], fields[-1]))
         del fields[-2:]
     text = "\t".join(fields)

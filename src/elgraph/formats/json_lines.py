@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeVar
 
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS, MAX_MENTIONS, OnError, Span, fail
@@ -78,7 +78,8 @@ def as_record(value: object, what: str) -> Record:
 
 def text_of(record: Record) -> str:
     if not isinstance(text := record.get("text"), str):
-        raise InputError('"text" is missing or is not a string.')
+        keys = ", ".join(map(json.dumps, islice(record, 10))) or "none"
+        raise InputError(f'needs a string under the key "text". Its keys are {keys:.200}.')
     return text
 
 

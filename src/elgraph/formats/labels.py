@@ -1,23 +1,29 @@
 """Labelled documents, and what all gold formats share: placing a mention and reading its title."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from elgraph.documents import Document, Span
 from elgraph.errors import InputError
 
 OWN_ENTITY_PREFIX = "urn:elgraph:entity:"
+WIKIDATA_PREFIX = "http://www.wikidata.org/entity/"
 
 _ENTITY_ADDRESS = re.compile(
     rf"(?:https?://(?:[\w.-]+\.)?(?:dbpedia\.org/resource|wikipedia\.org/wiki)/|{OWN_ENTITY_PREFIX})(.+)"
+)
+_WIKIDATA_ID = re.compile(
+    r"(?:(?:https?://)?(?:(?:www\.|m\.)?wikidata\.org/(?:entity|wiki(?:/Special:Entity\w+)?)"
+    r"|wikidata\.dbpedia\.org/(?:resource|page))/|(?:wd|wikidata|d):)?(Q\d+)(?:/|\.(?:json|ttl|rdf|nt)|[?#]\S*)?",
+    re.IGNORECASE,
 )
 _NIL_LABEL = re.compile(r"|NIL\d*|--NME--|--OOKBE--|\*null\*|https?://.*")
 
 
 @dataclass(frozen=True, slots=True)
 class GoldMention:
-    """A span and the title that it refers to, None for NIL."""
+    """A span and what it refers to: a title, a Wikidata address, or None for NIL."""
 
     start: int
     end: int
@@ -42,13 +48,37 @@ class GoldDocument:
 
 
 def title_of(label: str | None) -> str | None:
-    """The title in a label, which is a title or a Wikipedia or DBpedia address. Other addresses are NIL."""
+    """The title in a label, or its Wikidata address. Addresses of other kinds are NIL."""
     label = (label or "").strip()
+    if label.startswith("<") and label.endswith(">"):
+        label = label[1:-1]
+    if qid := qid_of(label):
+        # "Q10" alone may be a title, which `settle_bare_ids` decides.
+        return label if label.upper() == qid else WIKIDATA_PREFIX + qid
     if address := _ENTITY_ADDRESS.fullmatch(label):
         label = unquote(address[1])
     elif _NIL_LABEL.fullmatch(label):
         return None
     return " ".join(label.replace("_", " ").split())
+
+
+def qid_of(label: str) -> str | None:
+    """The Wikidata id that a label spells, such as "Q42"."""
+    found = _WIKIDATA_ID.fullmatch(label)
+    return found[1].upper() if found else None
+
+
+def settle_bare_ids(documents: list[GoldDocument]) -> list[GoldDocument]:
+    """In a set that is labelled mostly with Wikidata ids, "Q84" is London, and not the page of that title."""
+    qids = [qid_of(mention.title) for each in documents for mention in each.mentions if mention.title]
+    if 2 * qids.count(None) >= len(qids):
+        return documents
+
+    def settled(mention: GoldMention) -> GoldMention:
+        qid = qid_of(mention.title or "")
+        return replace(mention, title=WIKIDATA_PREFIX + qid) if qid else mention
+
+    return [replace(each, mentions=list(map(settled, each.mentions))) for each in documents]
 
 
 def place(text: str, start: int, end: int, words: str | None) -> Span:

@@ -8,7 +8,14 @@ from urllib.parse import quote
 from elgraph.documents import Document, Link, LinkedDocument
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.escaping import json_text
-from elgraph.formats.labels import OWN_ENTITY_PREFIX, GoldDocument, GoldMention, place, title_of
+from elgraph.formats.labels import (
+    OWN_ENTITY_PREFIX,
+    WIKIDATA_PREFIX,
+    GoldDocument,
+    GoldMention,
+    place,
+    title_of,
+)
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
@@ -23,8 +30,15 @@ _DOCUMENT_PREFIX = "urn:elgraph:document:"
 _NIL_PREFIX = "http://aksw.org/notInWiki/"  # GERBIL's own convention for NIL
 _ABSOLUTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://|urn:)", re.IGNORECASE)
 _NOT_IN_ADDRESSES = re.compile(r'[\x00-\x20\x7f-\x9f\ud800-\udfff<>"{}|^`\\]')
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_STRUCTURE_TYPES = {
+    NIF + name
+    for name in ("Context", "Structure", "Section", "Title", "Paragraph", "Sentence", "Word", "Token")
+}
+_MENTION_TYPES = {NIF + "Phrase", NIF + "EntityOccurrence"}
+_ENTITY_ANNOTATIONS = (ITS + "taIdentRef", ITS + "taClassRef", NIF + "taMsClassRef")
 
-# subject -> predicate -> objects
+# subject -> predicate -> objects -> objects
 Triples = dict[str, dict[str, list[str]]]
 
 
@@ -36,13 +50,12 @@ def read_nif(turtle: str) -> list[GoldDocument]:
         raise InputError("the NIF has no context with a nif:isString.")
     mentions: dict[str, list[GoldMention]] = {context: [] for context in texts}
     for node, about in triples.items():
-        is_phrase = NIF + "anchorOf" in about or ITS + "taIdentRef" in about or NIF + "beginIndex" in about
-        if is_phrase and node not in texts and NIF + "referenceContext" in about:
+        if node not in texts and NIF + "referenceContext" in about and _is_mention(node, triples):
             # Where the reference leads nowhere, the phrase's own address may still extend its context's.
             named = [*about[NIF + "referenceContext"], node.rpartition(",char=")[0]]
             if (context := next((name for name in named if name in texts), None)) is None:
                 raise InputError(f"<{node}> refers to <{named[0]}>, which has no nif:isString.")
-            mentions[context].append(_mention(node, about, texts[context]))
+            mentions[context].append(_mention(node, triples, texts[context]))
     return [
         GoldDocument(
             context, text, sorted(mentions[context], key=lambda mention: (mention.start, mention.end))
@@ -86,12 +99,14 @@ def _phrase(address: str, context: str, link: Link) -> str:
         entity = _NIL_PREFIX + _escaped(link.text.replace(" ", "_"))
     else:
         entity = _address(link.url) if link.url else OWN_ENTITY_PREFIX + _escaped(link.title)
+    # GERBIL knows the addresses of only 18 Wikipedias, and takes any other for NIL.
+    wikidata = f", <{WIKIDATA_PREFIX}{_escaped(link.qid)}>" if link.qid else ""
     return (
         f"\n<{address}> a nif:Phrase, nif:String, nif:RFC5147String ;\n"
         f"    nif:referenceContext <{context}> ;\n"
         f"    nif:anchorOf {_literal(link.text)} ;\n{_offsets(link.start, link.end)}"
         f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n'
-        f"    itsrdf:taIdentRef <{entity}> .\n"
+        f"    itsrdf:taIdentRef <{entity}>{wikidata} .\n"
     )
 
 
@@ -115,14 +130,33 @@ def _escaped(text: str) -> str:
     return quote(text, errors="surrogatepass")  # A cut-off emoji leaves half a surrogate pair.
 
 
-def _mention(node: str, about: dict[str, list[str]], text: str) -> GoldMention:
+def _is_mention(node: str, triples: Triples) -> bool:
+    """Sentences, words and the like have offsets too, but are mentions only if they are marked as such."""
+    about = triples[node]
+    types = set(about.get(_TYPE, ()))
+    if any(_annotations(node, predicate, triples) for predicate in _ENTITY_ANNOTATIONS):
+        return True
+    is_structure = types & _STRUCTURE_TYPES and not types & _MENTION_TYPES
+    return not is_structure and (NIF + "anchorOf" in about or NIF + "beginIndex" in about)
+
+
+def _annotations(node: str, predicate: str, triples: Triples) -> list[str]:
+    """NIF 2.1 may put them on a node's annotation units."""
+    holders = [node, *triples[node].get(NIF + "annotationUnit", ())]
+    return [value for holder in holders for value in triples.get(holder, {}).get(predicate, ())]
+
+
+def _mention(node: str, triples: Triples, text: str) -> GoldMention:
+    about = triples[node]
     try:
         start, end = int(about[NIF + "beginIndex"][0]), int(about[NIF + "endIndex"][0])
     except (KeyError, ValueError):
         raise InputError(f"<{node}> needs whole numbers as nif:beginIndex and nif:endIndex.") from None
-    titles = filter(None, map(title_of, about.get(ITS + "taIdentRef", ())))
+    labels = filter(None, map(title_of, _annotations(node, ITS + "taIdentRef", triples)))
+    # Every knowledge base has titles, but not every one has Wikidata ids.
+    title = min(labels, key=lambda label: label.startswith(WIKIDATA_PREFIX), default=None)
     words = about.get(NIF + "anchorOf", [""])[0]
-    return GoldMention(*place(text, start, end, words), next(titles, None))
+    return GoldMention(*place(text, start, end, words), title)
 
 
 def _parse(turtle: str) -> Triples:
@@ -148,6 +182,8 @@ def _parse(turtle: str) -> Triples:
 
         def makeStatement(self, quadruple: Any, why: object = None) -> None:
             _, predicate, subject, value = quadruple
+            if isinstance(predicate, tuple):  # how the parser hands over the keyword "a"
+                predicate = predicate[1]
             triples.setdefault(str(subject), {}).setdefault(str(predicate), []).append(str(value))
 
     try:
