@@ -65,8 +65,8 @@ def link_corpus(
 
 def saving(
     source: LinkerSource, documents: Iterable[LinkedDocument], on_error: OnError = fail
-) -> Iterator[tuple[LinkedDocument, bool]]:
-    """Each document, and whether it was stored in the graph that is live then. `on_error` hears why not."""
+) -> Iterator[tuple[LinkedDocument, str | None]]:
+    """Each document, and its id in the graph that is live then. If it has none, `on_error` hears why."""
     from elgraph.graph.saved import save_document
 
     home, opened = Home.at(source.home), None
@@ -76,13 +76,12 @@ def saving(
                 if build.id != opened:
                     graph, opened = stack.enter_context(open_graph(home, build, source.server)), build.id
                 try:
-                    save_document(graph, document)
-                    is_saved = True
+                    saved_id = save_document(graph, document)
                 except InputError as error:
-                    is_saved = False
+                    saved_id = None
                     name = document.origin or f"{document.id!s:.100}"
                     on_error(InputError(f"{name}: was linked but not saved. {error}"))
-            yield document, is_saved
+            yield document, saved_id
 
 
 def _link_batch(

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from elgraph.errors import InputError, LimitError
 
@@ -25,13 +25,30 @@ BATCH_DOCUMENTS = 256
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a document comes from. As a string, it names the document in errors."""
+
+    name: str
+    default_id: str | int | None = None  # the id that it got for want of one from the user
+    file: str | None = None  # its resolved path and its line, which are the same however it was reached
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
-    """A text to link. `mentions`, if not None, replaces detection. `origin` names it in errors."""
+    """A text to link. `mentions`, if not None, replaces detection."""
 
     id: str | int
     text: str
     mentions: tuple[Span, ...] | None = None
-    origin: str = field(default="", compare=False, repr=False, kw_only=True)
+    origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    @classmethod
+    def unnamed(cls, default_id: str | int, text: str, mentions: tuple[Span, ...] | None = None) -> Self:
+        """A text that the user gave no id. Saving it never replaces another text."""
+        return cls(default_id, text, mentions, origin=Origin(f"Document {default_id!r}", default_id))
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -121,7 +138,7 @@ class LinkedDocument:
     text: str = field(repr=False)
     links: tuple[Link, ...]
     relations: tuple[Relation, ...] = field(default=(), repr=False)
-    origin: str = field(default="", compare=False, repr=False, kw_only=True)
+    origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     def to_networkx(self) -> "networkx.DiGraph":
         """The candidate subgraph. Link with `explain=True` to have rivals and relatedness in it."""

@@ -117,10 +117,13 @@ def test_the_suffix_of_the_output_chooses_the_format(elgraph):
 def test_a_failed_command_overwrites_nothing(elgraph):
     elgraph("link", "story.txt", "-o", "./story.txt", code=2)
     elgraph("link", "missing.txt", "-o", "story.txt", code=1)
-    elgraph("link", "-", "-o", "story.txt", "--ner", "./no-such-model", input="Athens", code=1)
-    elgraph("link", "-", "-o", "story.txt", "-f", "graphml", input="Athens, " * 50_001, code=1)
+    Path("long.txt").write_text("Athens, " * 50_001)
+    elgraph("link", "long.txt", "-o", "story.txt", "--ner", "./no-such-model", code=1)
+    elgraph("link", "long.txt", "-o", "story.txt", "-f", "graphml", code=1)
     assert Path("story.txt").read_bytes() == TEXT.encode()
-    assert "No such file" in elgraph("link", "story.txt", "-o", "no/such/folder", code=1).stderr
+    assert (
+        "no/such/folder: No such file" in elgraph("link", "story.txt", "-o", "no/such/folder", code=1).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -141,10 +144,47 @@ def test_documents_are_saved_listed_and_deleted(elgraph):
         shown = elgraph("browse", "story.txt", "--no-open").stdout
         password, url = (re.search(f"{label} +(.*)", shown)[1] for label in ("Password", "Open"))
         assert "/browser/?" in url and "story.txt" in url and password not in url
-        assert elgraph("saved", "list").stdout.count("story.txt") == 1
+        assert elgraph("saved", "list").stdout.count("\nstory.txt") == 1
     finally:
         elgraph("saved", "delete", "story.txt")
     assert "story.txt" not in elgraph("saved", "list").stdout
+
+
+def test_a_default_id_never_replaces_another_source(elgraph, monkeypatch):
+    def save(*arguments, **options):
+        return re.findall(r"with the id (.*)", elgraph("link", *arguments, "--save", **options).stderr)
+
+    Path("other").mkdir()
+    Path("other/story.txt").write_text("Aristotle taught in Athens.")
+    Path("other/a.jsonl").write_text('{"text": "Angola"}')
+    Path("a.jsonl").write_text('{"text": "Alaska"}\n{"id": "mine", "text": "Alaska"}')
+    Path("alias.txt").symlink_to("story.txt")
+    try:
+        assert save("story.txt", "a.jsonl") == ["story.txt", "a.jsonl:1", "mine"]
+        Path("story.txt").write_text("Edited")
+        assert save("./story.txt", "alias.txt", Path("story.txt").absolute()) == ["story.txt"]
+        assert save("-", input="Athens") == save("-", input="Athens") == ["stdin"] != save("-", input="Troy")
+        monkeypatch.chdir("other")
+        story, line = save("story.txt", "a.jsonl")
+        assert story.startswith("story.txt~") and line.startswith("a.jsonl:1~")
+        shown = elgraph("browse", "story.txt", "--no-open").stdout
+        assert re.search(f"Saved +{story}\n", shown) and story in re.search("Open .*", shown)[0]
+        listed = elgraph("saved", "list").stdout
+        assert len(listed.splitlines()) == 1 + 7
+        assert re.search(f"{story} .* {re.escape(str(Path('story.txt').resolve()))}\n", listed)
+    finally:
+        elgraph("saved", "delete", "--all")
+
+
+def test_a_large_save_is_told_briefly(elgraph):
+    try:
+        first, second = (
+            elgraph("link", "-", "--save", input=f'{{"text": "{text}"}}\n' * 6).stderr for text in "ab"
+        )
+    finally:
+        elgraph("saved", "delete", "--all")
+    assert first == "Saved 6 documents, with the ids stdin:1 to stdin:6\n"
+    assert "For 6 of them" in second
 
 
 def test_an_added_entity_links_at_once_until_it_is_removed(elgraph):
@@ -180,3 +220,16 @@ def test_evaluate_prints_tables_or_json(elgraph):
     assert scores["mean"]["end_to_end"]["recall"] == 0.5
     table = elgraph("evaluate", "gold", "--given-only").stdout
     assert re.search(r"Mean +2 +1\.000 +0\.500", table) and "End to end" not in table
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"),
+    [("Q91", "page_props"), ("/m/0gzh", "'/m/0gzh'"), ("http://rdf.freebase.com/ns/m.0gzh", "another kind")],
+)
+def test_a_set_that_names_no_entity_gets_an_error_and_no_row(elgraph, label, cause):
+    for name, title in (("good", "Abraham Lincoln"), ("other", label)):
+        mention = {"start": LINCOLN[0], "end": LINCOLN[1], "title": title}
+        Path(f"{name}.jsonl").write_text(json.dumps({"text": TEXT, "mentions": [mention]}))
+    result = elgraph("evaluate", "other.jsonl", "good.jsonl", "--given-only", "-f", "json", code=1)
+    assert list(lines(result)[0]["sets"]) == ["good"]
+    assert re.search(f"Error: other: .*{cause}", result.stderr)

@@ -43,7 +43,7 @@ def test_json_lines_as_people_save_them(tmp_path, encoding, end):
     [
         (b'{"text": "cut', "not JSON"),
         (b'"Paris"', "object"),
-        (b'{"body": "Paris"}', '"text"'),
+        (b'{"body": "Paris"}', '"text". Its keys are "body"'),
         (b'{"text": "Paris", "id": [1]}', '"id"'),
         (b'{"text": "Paris", "mentions": 3}', '"mentions"'),
         (b'{"text": "Paris", "mentions": [{"start": "0", "end": 5}]}', "whole numbers"),
@@ -83,7 +83,7 @@ def test_folders_are_read_in_order_past_bad_files(tmp_path):
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7")
     (tmp_path / "empty").mkdir()
     paths = [tmp_path / "missing.txt", tmp_path, tmp_path / "empty"]
-    documents, errors = read(*paths, leave_out=[tmp_path / "out.csv"])
+    documents, errors = read(*paths, is_output=lambda file: file.name == "out.csv")
     assert [document.text for document in documents] == ["a.txt", "b.txt", "sub/c.txt"]
     assert [str(error).split(": ")[0] for error in errors] == [
         str(tmp_path / name) for name in ("missing.txt", "a.pdf", "empty")

@@ -1,12 +1,20 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from elgraph.documents import Link, LinkedDocument
+from elgraph.documents import Document, Link, LinkedDocument, Origin
 from elgraph.errors import InputError, LimitError
 from elgraph.graph.own_entities import OwnEntity, add_entities, remove_entities
-from elgraph.graph.saved import MAX_SAVED_CANDIDATES, delete_documents, list_documents, save_document
+from elgraph.graph.saved import (
+    MAX_SAVED_CANDIDATES,
+    delete_documents,
+    list_documents,
+    read_records,
+    save_document,
+    store_record,
+)
 
 MENTIONS = "MATCH (:Document {owner: $owner})-[:HAS_MENTION]->(m:Mention)"
 
@@ -62,6 +70,54 @@ def test_saving_again_replaces_that_document_only(graph, tiny_document, snapshot
         delete_documents(graph, ["sky", 8])
     delete_documents(graph, [7, "7"])
     assert snapshot(graph) == alone
+
+
+def from_file(default_id, file, text="Venus"):
+    return LinkedDocument(default_id, text, (), origin=Origin(default_id, default_id, file))
+
+
+def unnamed(text):
+    return LinkedDocument("document", text, (), origin=Document.unnamed("document", text).origin)
+
+
+def texts(graph):
+    return {record["id"]: record["text"] for record in map(json.loads, read_records(graph))}
+
+
+def test_each_source_is_one_document_under_any_default_id(graph):
+    random, expected, ids = np.random.default_rng(0), {}, {}
+    for step in range(25):
+        name, file = str(random.choice(["a", "./a"])), str(random.choice(["/x/a", "/y/a", "/z/a", "/z/é"]))
+        saved = save_document(graph, from_file(name, file, str(step)))
+        assert ids.setdefault(file, saved) == saved
+        expected[file] = str(step)
+    assert texts(graph) == {ids[file]: text for file, text in expected.items()}
+    assert len(set(ids.values())) == 4
+
+
+def test_only_an_id_that_the_user_gave_replaces_another_text(graph):
+    first, second, again = (save_document(graph, unnamed(text)) for text in ("One", "Two", "Two"))
+    assert (first, again) == ("document", second)
+    assert save_document(graph, replace(unnamed("Mine"), id=second)) == second
+    third = save_document(graph, unnamed("Two"))
+    assert texts(graph) == {first: "One", second: "Mine", third: "Two"}
+
+
+def test_a_record_without_a_source_is_known_by_its_text(graph):
+    old = {"id": "a", "text": "Venus", "links": [], "relations": [], "saved_at": "2026-01-01T00:00:00+00:00"}
+    store_record(graph, json.dumps(old))
+    other = save_document(graph, from_file("a", "/y/a", "Sun"))
+    assert save_document(graph, from_file("a", "/x/a", "Venus")) == "a" != other
+    assert save_document(graph, from_file("./a", "/x/a", "Edited")) == "a"
+    assert texts(graph) == {"a": "Edited", other: "Sun"}
+
+
+def test_a_source_outlasts_being_drawn_again(graph):
+    save_document(graph, from_file("a", "/x/a"))
+    [record] = read_records(graph)
+    delete_documents(graph, ["a"])
+    store_record(graph, record)
+    assert save_document(graph, from_file("./a", "/x/a", "Edited")) == "a"
 
 
 def test_a_document_stays_whole_when_its_own_entity_goes_and_comes_back(graph):

@@ -88,8 +88,11 @@ def list_saved() -> None:
     from elgraph.graph.saved import list_documents
 
     with _live_graph() as graph:
-        rows = [(each.id, each.mentions, each.linked, each.saved_at) for each in list_documents(graph)]
-    print_rows([("Id", "Mentions", "Linked", "Saved"), *rows] if rows else [["No saved documents."]])
+        documents = list_documents(graph)
+    rows = [(each.id, each.mentions, each.linked, each.saved_at, each.source or "") for each in documents]
+    print_rows(
+        [("Id", "Mentions", "Linked", "Saved", "Source"), *rows] if rows else [["No saved documents."]]
+    )
 
 
 @saved.command("delete", epilog=examples("saved delete story.txt", "saved delete --all"))

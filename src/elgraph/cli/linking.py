@@ -21,6 +21,7 @@ from elgraph.cli.options import (
     threshold_option,
 )
 from elgraph.cli.output import counted, print_error, print_note, print_rows, write
+from elgraph.cli.saved_notes import SavedNotes
 from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 
@@ -60,7 +61,12 @@ _top_option = click.option(
     type=click.Choice(list(_FORMAT_SUFFIXES)),
     help="[default: by the suffix of --output, else table]",
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="Write to this file.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True),
+    help="Write to this file.",
+)
 @_top_option
 @threshold_option
 @detection_options
@@ -92,20 +98,23 @@ def link(
     {"id", "text", "mentions": [{"start", "end"}]}, where mentions, if given, replace detection.
     A bad document is reported, the others are linked, and the exit code is 1.
     """
+    from elgraph.cli.destination import Destination
     from elgraph.corpus import link_corpus, saving
     from elgraph.formats.results import WRITERS
 
-    target = None if output in (None, "-") else Path(str(output)).resolve()
-    if target and target.is_file() and any(Path(file).exists() and target.samefile(file) for file in files):
-        raise click.UsageError("--output would overwrite a file that is to be linked.")
-    suffix = target.suffix.lower() if target else ""
-    form = form or next((name for name, suffixes in _FORMAT_SUFFIXES.items() if suffix in suffixes), "table")
+    destination = Destination(output)
+    destination.protect(files)
+    form = form or _format_of(destination.path)
     source = chosen_linker(concepts, ner)
-    with _Batch() as batch:
+    with _Batch() as batch, SavedNotes() as saved, destination.open() as file:
         linked = link_corpus(
             source,
             batch.read(
-                files, encoding, input_format, target, distinct_ids=save or form in ("nif", "graphml")
+                files,
+                encoding,
+                input_format,
+                destination.is_at,
+                distinct_ids=save or form in ("nif", "graphml"),
             ),
             threshold=threshold,
             top=top,
@@ -115,14 +124,20 @@ def link(
             on_error=batch.report,
         )
         # A bar would break into results that are printed as they come.
-        bar = chosen_progress(enabled=target is not None).task("Linking")
-        results = (document for document, _ in saving(source, linked, batch.report)) if save else linked
+        bar = chosen_progress(enabled=destination.is_file).task("Linking")
+        results = saved.noting(saving(source, linked, batch.report)) if save else linked
         with closing(linked), closing(results), bar as advance:
-            # An earlier output is not emptied until there is a result to put in it.
+            # If all documents were bad, an earlier output stays.
             if not (first := list(islice(results, 1))) and batch.failures:
                 raise click.exceptions.Exit(1)
-            chunks = WRITERS[form](_counting(chain(first, results), advance), top)
-            write(chain([next(chunks, "")], chunks), target)
+            write(WRITERS[form](_counting(chain(first, results), advance), top), file)
+
+
+def _format_of(path: Path | None) -> str:
+    suffixes = [each.suffix.lower() for each in (path, Path(os.path.realpath(path)))] if path else []
+    return next(
+        (name for suffix in suffixes for name, own in _FORMAT_SUFFIXES.items() if suffix in own), "table"
+    )
 
 
 @click.command(epilog=examples("browse story.txt", "browse story.txt --top 3 --no-open"))
@@ -159,7 +174,7 @@ def browse(
         linked = linker.link_many(
             documents, threshold=threshold, top=top, explain=True, on_error=batch.report
         )
-        ids = [document.id for document, is_saved in saving(source, linked, batch.report) if is_saved]
+        ids = [saved_id for _, saved_id in saving(source, linked, batch.report) if saved_id is not None]
         if not ids:
             raise InputError(f"{file}: holds no document to show.")
         url = browser_url(linker.graph, ids[0])
@@ -208,11 +223,17 @@ def evaluate(
     sets, scores = read_gold_sets(*paths, encoding=encoding), {}
     with source.open() as linker:
         for name, gold in sets.items():
-            with progress.task(name, len(gold) * (1 if given_only else 2)) as advance:
-                scores[name] = evaluate(
-                    linker, gold, threshold=threshold, end_to_end=not given_only, advance=advance
-                )
-    write([json_text(scores_json(scores)) + "\n" if form == "json" else format_scores(scores)])
+            try:
+                with progress.task(name, len(gold) * (1 if given_only else 2)) as advance:
+                    scores[name] = evaluate(
+                        linker, gold, threshold=threshold, end_to_end=not given_only, advance=advance
+                    )
+            except InputError as error:
+                print_error(f"{name}: {error}")
+    if scores:
+        write([json_text(scores_json(scores)) + "\n" if form == "json" else format_scores(scores)])
+    if len(scores) < len(sets):
+        raise click.exceptions.Exit(1)
 
 
 class _Batch:
@@ -230,7 +251,7 @@ class _Batch:
         files: Sequence[str],
         encoding: str | None,
         kind: str | None = None,
-        output: Path | None = None,
+        is_output: Callable[[Path], bool] = lambda file: False,
         *,
         distinct_ids: bool,
     ) -> Iterator["Document"]:
@@ -241,7 +262,7 @@ class _Batch:
             encoding=encoding,
             kind=kind,
             on_error=self.report,
-            leave_out=[output],
+            is_output=is_output,
             distinct_ids=distinct_ids,
         )
         # If all are bad, no model need be loaded.

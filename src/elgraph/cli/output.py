@@ -2,20 +2,19 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from pathlib import Path
+from typing import IO
 
 import click
 
 from elgraph.formats.escaping import printable
 
 
-def write(chunks: Iterable[str], path: Path | None = None) -> None:
-    """Each chunk as soon as it is ready, so that a pipe sees it and a stopped run keeps it."""
-    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
-        for chunk in chunks:
-            file.write(chunk.encode(errors="backslashreplace"))
-            file.flush()
+def write(chunks: Iterable[str], file: IO[bytes] | None = None) -> None:
+    """Each chunk as soon as it is ready, so that a pipe sees it."""
+    file = file or sys.stdout.buffer
+    for chunk in chunks:
+        file.write(chunk.encode(errors="backslashreplace"))
+        file.flush()
 
 
 def print_line(text: str) -> None:

@@ -14,6 +14,7 @@ from elgraph.documents import LinkedDocument
 from elgraph.errors import InputError, LimitError
 from elgraph.graph.bolt import Run
 from elgraph.graph.queries import RESOLVE, Graph
+from elgraph.graph.saved_ids import free_id, index_sources, source_of
 from elgraph.graph.schema import DELETE_NODES, OURS
 
 # A document is saved in one transaction, which must fit in the server's memory.
@@ -24,7 +25,10 @@ _SCORES = ("score", "prior", "context", "coherence")
 
 _DOCUMENT = f"MATCH (d:ElgraphDocument {{id: $id, {OURS}}})"
 _RECORD = f"{_DOCUMENT}-[:STORED_AS]->(record:ElgraphRecord) RETURN record.json"
-_LIST = f"MATCH (d:ElgraphDocument {{{OURS}}}) RETURN d.id, d.mentions, d.linked, d.saved_at ORDER BY d.id"
+_LIST = f"""
+MATCH (d:ElgraphDocument {{{OURS}}})
+RETURN d.id, d.mentions, d.linked, d.saved_at, d.source ORDER BY d.id
+"""
 _DELETE = f"""
 {_DOCUMENT}
 CALL (d) {{
@@ -86,10 +90,14 @@ class SavedDocument:
     mentions: int
     linked: int  # the mentions that are not NIL
     saved_at: str
+    source: str | None  # None where the user gave the id
 
 
-def save_document(graph: Graph, document: LinkedDocument) -> None:
-    """Store the candidate subgraph, in place of any saved under this id. The ids 7 and "7" are the same."""
+def save_document(graph: Graph, document: LinkedDocument) -> str:
+    """Store the candidate subgraph, and return the id that it has. The ids 7 and "7" are the same.
+
+    An id that the user gave replaces whatever is saved under it. A default id replaces only its own source.
+    """
     name = str(document.id)
     if len(name) > MAX_ID_CHARACTERS:
         raise LimitError(f"Cannot save {name[:40]!r}...: its id has over {MAX_ID_CHARACTERS:,} characters.")
@@ -99,8 +107,17 @@ def save_document(graph: Graph, document: LinkedDocument) -> None:
         )
     record = asdict(document) | {"saved_at": datetime.now(UTC).isoformat(timespec="seconds")}
     del record["origin"]
-    # NumPy's numbers are not JSON's.
-    store_record(graph, json.dumps(record, default=lambda number: number.item()))
+    if source := source_of(document):
+        record["source"] = source
+        index_sources(graph)
+
+    def save(run: Run) -> str:
+        chosen = free_id(run, name, source, document.text) if source else name
+        # NumPy's numbers are not JSON's.
+        draw(run, json.dumps(record | {"id": chosen}, default=lambda number: number.item()))
+        return chosen
+
+    return graph.edit(save)
 
 
 def list_documents(graph: Graph) -> list[SavedDocument]:
@@ -152,6 +169,7 @@ def draw(run: Run, record: str) -> None:
         "mentions": len(links),
         "linked": sum(link["title"] is not None for link in links),
         "saved_at": document["saved_at"],
+        "source": document.get("source"),
     }
     relations = [
         [place[relation["source"]], place[relation["target"]], relation["relatedness"]]

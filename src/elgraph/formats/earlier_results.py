@@ -1,0 +1,50 @@
+"""Knowing elgraph's own output, in any format, so that it is neither linked nor taken for a user's text."""
+
+import json
+import re
+from pathlib import Path
+
+from elgraph.formats.encoding import encoding_of
+from elgraph.formats.json_lines import MAX_LINE_CHARACTERS
+from elgraph.formats.nif import PREFIXES
+
+_HEAD_BYTES = 1 << 14
+_JSON = re.compile(r'\{"id": (?:-?\d+|"(?:[^"\\]|\\.)*"), "links": \[(?:\]\}\n|\{"start": \d+, "end": \d+, )')
+# Files that earlier versions wrote must keep matching.
+_OTHER_FORMATS = re.compile(
+    "|".join(
+        (
+            r"(?:.*\nNo links\.\n\n){0,9}.*\n(?: *Start +End +Mention +Entity +Confidence\b|No links\.\n\Z)",
+            r"(?:.*\nNo links\.\n\n){10}",
+            r'"id","start","end","text","title","url","qid","confidence"(?:,"candidate_\w+")*\n',
+            re.escape(PREFIXES) + r"(?:\Z|\n<[^>]*> a nif:Context, nif:String, nif:RFC5147String ;\n)",
+            r"<\?xml .*\n<graphml .*(?:\n<key .*)*\n?"
+            r'<graph edgedefault="directed">(?:<node id=".*/document">\n|</graph>)',
+            r"<!doctype html>\n(?:<.*>\n){3,12}?<title>elgraph</title>\n",
+        )
+    )
+)
+
+
+def holds_results(path: Path) -> bool:
+    """By its content alone, since `link > FILE` may give it any name."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        # PowerShell's > changes the line ends, and writes UTF-16 with a byte order mark.
+        encoding = encoding_of(head[:4]) or "utf-8"
+        text = head.decode(encoding, "replace").replace("\r\n", "\n")
+        if not _JSON.match(text):
+            return _OTHER_FORMATS.match(text) is not None
+        with path.open(encoding=encoding, errors="replace") as lines:
+            return not _has_text(lines.readline(MAX_LINE_CHARACTERS))
+    except OSError:
+        return False
+
+
+def _has_text(line: str) -> bool:
+    """Results that the user has joined with their texts are a corpus."""
+    try:
+        return "text" in map(str.lower, json.loads(line))
+    except (ValueError, RecursionError):
+        return False  # a run that was cut short
