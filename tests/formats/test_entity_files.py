@@ -90,3 +90,8 @@ def test_a_file_is_read_no_further_than_one_add_may_go(tmp_path, header, row):
     (tmp_path / "many").write_text(header + "".join(map(row.format, range(20_001))) + '"never read')
     with pytest.raises(LimitError, match="20,000 entities"):
         read_entities(tmp_path / "many")
+
+
+def test_a_markdown_fence_is_no_entity(tmp_path):
+    (tmp_path / "a.csv").write_text("```csv\ntitle,aliases\nAcme Robotics,Acme\n```\n")
+    assert [entity.title for entity in read_entities(tmp_path / "a.csv")] == ["Acme Robotics"]

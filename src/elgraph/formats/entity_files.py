@@ -59,8 +59,8 @@ def _read_csv(text: str, name: str, convert: Callable[[Record, int], OwnEntity])
                 raise InputError(
                     f"has more cells than the header. Put quotes around text with {delimiter!r}."
                 )
-            # A header comes again where two files were joined.
-            if any(cells) and _column_names(cells) != header:
+            # A header comes again where two files were joined, and a table copied from Markdown ends in ```.
+            if any(cells) and cells != ["```"] and _column_names(cells) != header:
                 yield convert(dict(zip(header, cells, strict=False)), line)
             line = header_line + rows.line_num + 1
     except csv.Error as error:
