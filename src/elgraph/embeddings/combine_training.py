@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from elgraph.embeddings.combine import CombinE
+from elgraph.embeddings.device import training_device
 from elgraph.progress import Progress
 
 BATCH_SIZE = 1024
@@ -75,7 +76,7 @@ def train_combine(
     """Returns float32 ``[e_p, e_m]`` for each entity, of length at most 1; zeros if it is in no edge."""
     if not len(heads):
         return np.zeros((entity_count, dimensions), np.float32)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = training_device(progress)
     shuffler = np.random.default_rng(seed)
     order = np.arange(len(heads), dtype=np.min_scalar_type(len(heads)))
     total, done = epochs * len(heads), 0

@@ -9,6 +9,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from elgraph.arrays import Flags, Ints, ranges
+from elgraph.embeddings.device import training_device
 from elgraph.linker.lessons import UNLABELLED, Lesson
 from elgraph.linker.name_evidence import Candidates
 from elgraph.linker.sa_esf import Entities, SaEsf
@@ -65,7 +66,7 @@ def choose_pairs(shortlists: Iterable[tuple[Lesson, Candidates]], inputs: Scorer
 
 def train_scorer(pairs: Pairs, inputs: ScorerInputs, progress: Progress) -> SaEsf:
     settings = inputs.settings
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = training_device(progress)
     torch.manual_seed(0)
     network = SaEsf(settings).to(device)
     if not len(pairs.entities):
