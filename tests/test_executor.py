@@ -4,13 +4,17 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import process as process_pools
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from elgraph import executor as executors
 from elgraph.errors import ElgraphError, InputError
-from elgraph.executor import open_executor, ordered_map
+from elgraph.executor import open_executor, ordered_map, worker_in, worker_steps
 
 
 def test_results_come_in_order_and_an_endless_input_is_read_only_a_little_ahead():
@@ -50,6 +54,39 @@ with open_executor(2) as executor:
     while any(map(is_alive, children)) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert not any(map(is_alive, children))
+
+
+def test_a_pool_opens_on_windows_with_many_cores(monkeypatch):
+    for module in (executors, process_pools):  # the second holds Python's own check
+        monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    monkeypatch.setattr(executors, "usable_cores", lambda: 128)
+    with pytest.raises(ValueError, match="61"):
+        process_pools.ProcessPoolExecutor(62)
+    for workers in (None, 62):
+        with open_executor(workers) as executor:
+            assert list(ordered_map(executor, abs, [-1])) == [1]
+
+
+def test_a_worker_takes_steps_in_its_own_folder_and_passes_on_errors(tmp_path):
+    here = Path.cwd()
+    with worker_in(tmp_path) as worker:
+        steps = worker_steps(worker, partial(map, os.mkdir, ["a", "b", "a"]))
+        for made in (["a"], ["a", "b"]):
+            next(steps)
+            assert sorted(path.name for path in tmp_path.iterdir()) == made
+            assert Path.cwd() == here
+        with pytest.raises(FileExistsError):
+            next(steps)
+
+
+def test_ctrl_c_does_not_wait_for_a_workers_long_job(tmp_path):
+    with pytest.raises(KeyboardInterrupt), worker_in(tmp_path) as worker:
+        pid = worker.submit(os.getpid).result()
+        job = worker.submit(time.sleep, 3600)
+        while not job.running():
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+    assert not psutil.pid_exists(pid)
 
 
 def test_unusable_settings_are_refused(monkeypatch):

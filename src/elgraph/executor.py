@@ -3,11 +3,13 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -18,7 +20,9 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 120
+_MOST_WORKERS_ON_WINDOWS = 61
 _worker_counts: WeakKeyDictionary[Executor, int] = WeakKeyDictionary()
+_steps_of_this_worker: Iterator[None] = iter(())
 
 
 def usable_cores() -> int:
@@ -51,7 +55,40 @@ def ordered_map(executor: Executor, fn: Callable[[Item], Result], items: Iterabl
 
 
 @contextmanager
+def worker_in(folder: Path) -> Iterator[Executor]:
+    """One process that works in `folder`. Its jobs may take hours, so an error or Ctrl-C here ends it."""
+    with _pool(1) as pool:
+        pool.submit(os.chdir, folder.absolute()).result()
+        pid = pool.submit(os.getpid).result()
+        try:
+            yield pool
+        except BaseException:
+            for child in multiprocessing.active_children():
+                if child.pid == pid:
+                    child.kill()
+            raise
+
+
+def worker_steps(worker: Executor, job: Callable[[], Iterator[None]]) -> Iterator[None]:
+    """Run a generator on the process that `worker_in` gave, and yield whenever it does."""
+    worker.submit(_begin_steps, job).result()
+    while worker.submit(_take_step).result():
+        yield
+
+
+def _begin_steps(job: Callable[[], Iterator[None]]) -> None:
+    global _steps_of_this_worker
+    _steps_of_this_worker = job()
+
+
+def _take_step() -> bool:
+    return next(_steps_of_this_worker, "ended") is None
+
+
+@contextmanager
 def _pool(workers: int) -> Iterator[Executor]:
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # Forked workers would inherit the parent's threads' locks, and its lock on the knowledge base.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
     _worker_counts[pool] = workers

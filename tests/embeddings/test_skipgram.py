@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from elgraph.embeddings.corpus import CorpusPart
 from elgraph.embeddings.hashing import hash_strings
-from elgraph.embeddings.skipgram import LINE_END, expanded_sentences, train_skipgram
+from elgraph.embeddings.skipgram import expanded_sentences
+from elgraph.embeddings.skipgram_training import LINE_END
 
 
 def lines(stream):
@@ -31,30 +32,6 @@ def test_the_papers_expansions_of_a_page():
         assert entities == [[103, 100, 101]]
         partial.update(map(tuple, some))
     assert {(10, 100, 13, 14), (10, 11, 12, 13, 101)} <= partial
-
-
-def test_tokens_of_one_topic_come_out_alike(tmp_path):
-    rng = np.random.default_rng(0)
-    sentences = 2 + rng.integers(50, size=(20_000, 12)) + 50 * rng.integers(2, size=(20_000, 1))
-    stream = np.pad(sentences, ((0, 0), (1, 0)), constant_values=LINE_END).ravel()
-    vectors = train_skipgram(
-        [stream], 103, tmp_path / "text", dimensions=8, epochs=3, workers=1, after_epoch=lambda: None
-    )
-    alike = vectors[2:102] @ vectors[2:102].T
-    assert alike[:50, :50].mean() > 0.5 > 0 > alike[:50, 50:].mean()
-    assert not vectors[102].any()
-
-
-def test_a_line_past_gensims_sentence_limit_is_trained_beyond_it(tmp_path):
-    rng = np.random.default_rng(0)
-    # Only after the first 10,000 words do tokens 3 to 102 occur, in two topics.
-    topics = 3 + rng.integers(50, size=(400, 500)) + 50 * rng.integers(2, size=(400, 1))
-    stream = np.concatenate([[LINE_END], np.full(10_000, 2), topics.ravel(), [LINE_END, 2, 2]])
-    vectors = train_skipgram(
-        [stream], 103, tmp_path / "text", dimensions=8, epochs=3, workers=1, after_epoch=lambda: None
-    )
-    alike = vectors[3:] @ vectors[3:].T
-    assert alike[:50, :50].mean() > 0.5 > 0 > alike[:50, 50:].mean()
 
 
 @settings(derandomize=True, max_examples=100)

@@ -1,15 +1,14 @@
-"""Joint word and entity vectors: skip-gram on the expanded sentences of SA-ESF, section 3.2."""
+"""The expanded sentences of SA-ESF, section 3.2, from which skip-gram learns words and entities jointly."""
 
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 
-from elgraph.arrays import Flags, Floats, Ints, group_positions, ranges, unit
+from elgraph.arrays import Flags, Ints, group_positions, ranges
 from elgraph.embeddings.corpus import CorpusPart
+from elgraph.embeddings.skipgram_training import LINE_END
 from elgraph.embeddings.vocabulary import PADDING, RESERVED
 
-LINE_END = PADDING
 _LINKS_PER_PAGE_TOKEN = 5
 
 
@@ -44,48 +43,3 @@ def _with_entities(part: CorpusPart, sentence: Ints, links: Ints, tokens: Ints) 
 
 def _with_line_ends(tokens: Ints, lines: Ints, kept: Flags) -> Ints:
     return np.insert(tokens[kept], np.flatnonzero(np.diff(lines[kept], prepend=-1)), LINE_END)
-
-
-def train_skipgram(
-    streams: Iterable[Ints],
-    token_count: int,
-    scratch: Path,
-    *,
-    dimensions: int,
-    epochs: int,
-    workers: int,
-    after_epoch: Callable[[], None],
-) -> Floats:
-    """A unit vector for each token, and a zero vector for those that never occur."""
-    from gensim.models import Word2Vec
-    from gensim.models.callbacks import CallbackAny2Vec
-
-    class Reporter(CallbackAny2Vec):
-        def on_epoch_end(self, model: Word2Vec) -> None:
-            after_epoch()
-
-    names = np.array(["\n", *(f"{token:x}" for token in range(1, token_count))], object)
-    counts = np.zeros(token_count, np.int64)
-    # Only from a file does gensim train without holding the interpreter lock.
-    with scratch.open("w", encoding="ascii") as file:
-        for stream in streams:
-            counts += np.bincount(stream, minlength=token_count)
-            file.write(" ".join(names[stream].tolist()))
-    counts[LINE_END] = 0
-    seen = np.flatnonzero(counts)
-    vectors = np.zeros((token_count, dimensions), np.float32)
-    if len(seen) > 1:
-        model = Word2Vec(
-            sg=1, vector_size=dimensions, window=5, min_count=1, sample=1e-4, alpha=0.05, workers=workers
-        )
-        model.build_vocab_from_freq(dict(zip(names[seen], counts[seen].tolist(), strict=True)))
-        model.train(
-            corpus_file=str(scratch), total_words=int(counts.sum()), epochs=epochs, callbacks=[Reporter()]
-        )
-        rows = [model.wv.key_to_index[name] for name in names[seen]]
-        # Input vectors are alike for tokens that can replace each other; adding the context vectors also
-        # draws together tokens that occur together, which is what matches an entity to a text.
-        joint = model.wv.vectors[rows] + model.syn1neg[rows]
-        vectors[seen] = unit(joint - joint.mean(axis=0))
-    scratch.unlink()
-    return vectors

@@ -12,7 +12,8 @@ from elgraph.arrays import Floats, Ints, mapped, unit
 from elgraph.embeddings.corpus import count_vocabulary, read_parts, write_part
 from elgraph.embeddings.pages import Share, index_titles, read_pages, shard_files
 from elgraph.embeddings.profiles import write_profiles
-from elgraph.embeddings.skipgram import expanded_sentences, train_skipgram
+from elgraph.embeddings.skipgram import expanded_sentences
+from elgraph.embeddings.skipgram_training import train_skipgram
 from elgraph.embeddings.synonyms import canonical_entities
 from elgraph.embeddings.vectors import WordVectors, common_direction
 from elgraph.embeddings.vocabulary import Vocabulary
@@ -72,7 +73,7 @@ def train_joint_vectors(run: TrainingRun) -> None:
         vectors = train_skipgram(
             streams,
             len(vocabulary) + len(chosen),
-            run.work / "sentences.txt",
+            run.work,
             dimensions=settings.dimensions,
             epochs=settings.skipgram_epochs,
             workers=min(run.workers or usable_cores(), settings.skipgram_threads),
