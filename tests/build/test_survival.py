@@ -1,7 +1,10 @@
 """Next month's dump, built over a live knowledge base while processes die and writes fail."""
 
+import os
+import shutil
 import signal
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from build_helpers import (
@@ -24,7 +27,8 @@ from build_helpers import (
 )
 
 from elgraph import Linker
-from elgraph.build.switching import stop_servers
+from elgraph.build.checkpoints import MODELS_PREFIX
+from elgraph.build.switching import clean_up, drop_left_graph, stop_servers
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph import java
 from elgraph.graph.connection import open_graph
@@ -32,10 +36,13 @@ from elgraph.graph.own_entities import remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
 from elgraph.home import Home
 from elgraph.linker.training import STAGES
+from elgraph.progress import Progress
 
 TRAINING = [name for name, _ in STAGES]
 SWITCH = "elgraph.home:Home.make_live"
 DROP_OLD_GRAPH = "elgraph.build.switching:drop_graph"
+COPY_HAND_MADE = "elgraph.graph.carry_over:copy_hand_made"
+REMOVE_MARKS = "elgraph.graph.carry_over:remove_marks"
 LAUNCH_JAVA = "elgraph.graph.java:launch"
 WAIT_FOR_SERVER = "elgraph.graph.local_server:LocalServer._wait"
 
@@ -127,6 +134,10 @@ def test_builds_on_our_server_survive(tmp_path, uninterrupted):
         january = home.live()
         january_server = java.find(january.store, "server")
         with Linker.open(home) as running:
+            running.graph.connection.run("CREATE CONSTRAINT codes FOR (n:Probe) REQUIRE n.code IS UNIQUE")
+            running.graph.connection.run(
+                "MATCH (e:ElgraphEntity {title: 'Mars'}) CREATE (:Probe {code: 4})-[:PAST {year: 1965}]->(e)"
+            )
             # These leave an importer, and then a server that is still starting, without a parent.
             for accident, stage in [(kill_after, LAUNCH_JAVA), (kill, WAIT_FOR_SERVER)]:
                 assert run_into(accident, stage, ingest, home, february, None)[0] == -signal.SIGKILL
@@ -137,9 +148,54 @@ def test_builds_on_our_server_survive(tmp_path, uninterrupted):
             assert home.live() == january
             assert_links(home, None)
 
+            for accident, stage in [(kill_after, COPY_HAND_MADE), (kill, REMOVE_MARKS)]:
+                assert home.live() == january
+                assert run_into(accident, stage, ingest, home, february, None)[0] == -signal.SIGKILL
+            assert not java.is_alive(january_server)
+
             ingest(home, february, None)
+            read = running.graph.connection.read
+            probes = read(
+                "MATCH (n:Probe)-[r]->(e:ElgraphEntity) RETURN [labels(n), n {.*}, r {.*}, e.title]"
+            )
+            assert [probe for (probe,) in probes] == [[["Probe"], {"code": 4}, {"year": 1965}, "Mars"]]
+            assert [name for (name,) in read("SHOW CONSTRAINTS YIELD name")] == ["codes"]
             assert running.link("Aardvark", [(0, 8)], threshold=0).links[0].title == "Aardvark"
-        assert not java.is_alive(january_server)
         assert_is_february(home, None, data, uninterrupted)
     finally:
         stop_servers(home)
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_models_that_windows_cannot_delete_yet_are_deleted_later(
+    tmp_path, user_server, monkeypatch, capsys, is_copy
+):
+    def with_mapped_models(build):
+        (folder := build.path / f"{MODELS_PREFIX}old").mkdir()
+        (folder / "mapped.npy").touch()
+        return folder
+
+    def unlink_as_on_windows(path, **options):
+        if Path(path).name == "mapped.npy":
+            raise PermissionError(13, "The process cannot access the file")
+        unlink(path, **options)
+
+    home, unlink = Home.at(tmp_path / "home"), os.unlink
+    january = ingest(home, write_dump(tmp_path, 1), user_server, train=False)
+    if is_copy:
+        home = Home.at(shutil.copytree(home.path, tmp_path / "copy"))
+        shutil.rmtree(january.path)
+    replaced = with_mapped_models(home.live())
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", unlink_as_on_windows)
+        february = ingest(home, write_dump(tmp_path, 2), user_server, train=False)
+        retrained = with_mapped_models(february)
+        if is_copy:
+            drop_left_graph(home, january.id, user_server)
+        clean_up(home, user_server, Progress())
+    assert replaced.exists() and retrained.exists()
+    assert capsys.readouterr().err.startswith(f"Files in {replaced.parent} are still in use.")
+
+    clean_up(home, user_server, Progress())
+    assert list(home.builds.iterdir()) == [february.path] and not retrained.exists()
+    assert capsys.readouterr().err == ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.graph import java
-from elgraph.graph.carry_over import carry_over
+from elgraph.graph.carry_over import carry_over, settle, unsettled_file
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import drop_graph
 from elgraph.graph.local_server import LocalServer
@@ -17,6 +17,8 @@ from elgraph.progress import Progress
 
 # A file for each graph that `db drop` may delete, which holds the path of its original build.
 _LEFT_GRAPHS = "elgraph-left-graphs"
+# The last stage of a discarded build, after which only files are left of it.
+_GRAPH_GONE = "graph gone"
 
 
 def live_or_none(home: Home) -> Build | None:
@@ -51,23 +53,33 @@ def go_live(
             try:
                 old_graph = stack.enter_context(open_graph(home, previous, server_of(previous, server)))
             except KnowledgeBaseError as error:
-                progress.note(f"Own entities and saved documents stay behind in build {previous.id}: {error}")
+                progress.note(f"Your own data stays behind in build {previous.id}: {error}")
         if previous is None or previous.id != build.id:
             checkpoint.replaces = previous.id if previous and old_graph else None
             checkpoint.save()
         stack.enter_context(home.edit_lock())
         if old_graph:
-            carry_over(old_graph, new_graph)
+            with progress.task("Copying your own data"):
+                carry_over(old_graph, new_graph)
         home.make_live(build)
+    if old_graph:
+        stop_server(home, old_graph.build)  # at once, since what is written to it from now on would be lost
     clean_up(home, server, progress)
     checkpoint.state, checkpoint.training = "finished", None
     checkpoint.save()
 
 
 def clean_up(home: Home, server: ServerSettings | None, progress: Progress) -> None:
-    """Delete discarded builds, old models, and the build whose data the live one has carried over."""
+    """Delete discarded builds, old models, and the build whose data the live one has carried over.
+
+    Windows deletes no file that a running linker has mapped. Those are left for the next call.
+    """
     live, checkpoints = live_or_none(home), read_checkpoints(home)
     current = checkpoints.pop(live.id, None) if live else None
+    if live and unsettled_file(live).exists():
+        # A graph that is missing must not stop the build that mends it.
+        with suppress(KnowledgeBaseError), open_graph(home, live, server_of(live, server)) as graph:
+            settle(graph, progress)
     for checkpoint in checkpoints.values():
         if checkpoint.state == "discarded" or (current and current.replaces == checkpoint.id):
             _discard(home, checkpoint, server, progress)
@@ -131,15 +143,24 @@ def _discard(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, 
     shutil.rmtree(build.tables, ignore_errors=True)
     shutil.rmtree(build.shards, ignore_errors=True)
     delete_unused_models(checkpoint, None)
-    try:
-        if checkpoint.shares_graph:
-            _leave_graph(home, checkpoint, progress)
-        else:
-            drop_graph(home, build, server_of(build, server))
-    except DatabaseError as error:
-        progress.note(f"The graph of build {build.id} is left for the next build to delete: {error}")
-        return
+    if _GRAPH_GONE not in checkpoint.done:
+        try:
+            if checkpoint.shares_graph:
+                _leave_graph(home, checkpoint, progress)
+            else:
+                drop_graph(home, build, server_of(build, server))
+        except DatabaseError as error:
+            progress.note(f"The graph of build {build.id} is left for the next build to delete: {error}")
+            return
+        checkpoint.finish(_GRAPH_GONE, {})
     shutil.rmtree(build.store, ignore_errors=True)
+    unsettled_file(build).unlink(missing_ok=True)
+    # Without its record, a folder is no longer ours to delete.
+    if any(
+        map(Path.exists, [build.tables, build.shards, build.store, *build.path.glob(f"{MODELS_PREFIX}*")])
+    ):
+        progress.note(f"Files in {build.path} are still in use. The next `ingest` or `train` deletes them.")
+        return
     (build.path / CHECKPOINT_FILE).unlink()
     with suppress(OSError):  # The user put a file there.
         build.path.rmdir()

@@ -24,6 +24,7 @@ Run = Callable[..., list[Any]]
 _SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 _GAVE_UP, _LOG_FAILED = "needs to be restarted", "Could not append transaction"
 _CONNECT_SECONDS = 5
+_STREAMED_ROWS = 1000
 _RETRY_PAUSES = (0.1, 0.4, 1.5, 3)
 # Firewalls drop an idle connection silently, some after four minutes, and its next use would wait for two.
 _CONNECTION_LIFETIME_SECONDS = 180
@@ -105,6 +106,20 @@ class Connection:
 
         return self._auto_commit(Query(cypher, timeout=0), parameters)
 
+    def stream(self, cypher: str, **parameters: Any) -> Iterator[Any]:
+        """The rows of a statement as they come, however many there are and however long it takes."""
+        from neo4j import Query
+
+        with self._session(fetch_size=_STREAMED_ROWS) as session:
+            yield from session.run(Query(cypher, timeout=0), self._parameters | parameters)
+
+    def version(self) -> frozenset[str]:
+        """A value that changes with every write to the database, whoever makes it."""
+        self.read("RETURN 1")
+        with self._session() as session:
+            session.run("RETURN 1").consume()
+            return session.last_bookmarks().raw_values
+
     def write(self, work: Callable[[Run], T]) -> T:
         """Do all of `work` or none of it, and never twice.
 
@@ -139,7 +154,7 @@ class Connection:
                 time.sleep(pause)
 
     @contextmanager
-    def _session(self) -> Iterator["neo4j.Session"]:
+    def _session(self, fetch_size: int = -1) -> Iterator["neo4j.Session"]:
         from neo4j import exceptions
 
         if self._is_closed:
@@ -150,7 +165,7 @@ class Connection:
         started = time.time()
         try:
             # Sessions go to the writer even to read, so that on a cluster they see their own changes.
-            with driver.session(database=server.database, fetch_size=-1) as session:
+            with driver.session(database=server.database, fetch_size=fetch_size) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             raise self._recover(_explain(error, server), server, started) from None

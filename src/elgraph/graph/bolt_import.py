@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from elgraph.graph import rows
 from elgraph.graph.bolt import Connection
-from elgraph.graph.schema import OUR_RELATIONSHIPS, OURS, PRIVATE_LABELS, RELEASE_NODE
+from elgraph.graph.hand_made.marks import undo_copy
+from elgraph.graph.kinds import KINDS
+from elgraph.graph.schema import OUR_RELATIONSHIPS, OURS, RELEASE_NODE
 from elgraph.progress import Progress
 
 _BATCH = 10_000
@@ -58,10 +60,11 @@ def send_tables(connection: Connection, tables: Path, progress: Progress) -> Non
 
 def delete_build(connection: Connection) -> None:
     """Delete this build's nodes and no others. If it is cut short, the next call does the rest."""
+    undo_copy(connection)  # Only a build that never went live has one to undo.
     connection.run(f"MATCH (n:ElgraphBuild {{{OURS}}}) {RELEASE_NODE}")
-    for label in PRIVATE_LABELS:
+    for label in KINDS:
         connection.run(unlink_statement(label))
-    for label in PRIVATE_LABELS:
+    for label in KINDS:
         # Neo4j holds all rows of this statement in memory before it deletes any.
         release = (
             f"MATCH (n:{label} {{{OURS}}}) WITH n LIMIT {_NODES_PER_STATEMENT} "

@@ -6,26 +6,13 @@ matches on those three, so nodes of other homes and other programs are never tou
 
 from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.bolt import Connection
+from elgraph.graph.kinds import IS_OUR_RELATIONSHIP, KINDS, STANDS_FOR
 from elgraph.home import FORMAT_VERSION, Build
 
 # For use inside a Cypher map. Statements are joined from constants only; values always go as parameters.
 OURS = "owner: $owner, build: $build"
 
-PRIVATE_LABELS = (
-    "ElgraphBuild",
-    "ElgraphRecord",
-    "ElgraphMention",
-    "ElgraphDocument",
-    "ElgraphAbsent",
-    "ElgraphOwn",
-    "ElgraphName",
-    "ElgraphRedirect",
-    "ElgraphEntity",
-)
-_OUR_TYPES = (
-    "REFERS_TO|REDIRECTS_TO|LINKS_TO|FACT|NAMES|DESCRIBES"
-    "|HAS_MENTION|CANDIDATE|LINKED_TO|RELATED_TO|STORED_AS"
-)
+_OUR_TYPES = "|".join(dict.fromkeys(type_ for kind in KINDS.values() for type_ in kind.types))
 _INDEXES = {
     "elgraph_entity_id": "(n:ElgraphEntity) ON (n.id)",
     "elgraph_entity_title": "(n:ElgraphEntity) ON (n.title)",
@@ -37,14 +24,15 @@ _INDEXES = {
 _INDEX_SECONDS = 24 * 3600
 
 # The relationships `r` that we wrote from node `n`.
-OUR_RELATIONSHIPS = f"MATCH (n)-[r:{_OUR_TYPES}]->({{{OURS}}})"
+OUR_RELATIONSHIPS = f"MATCH (n)-[r:{_OUR_TYPES}]->({{{OURS}}}) WHERE {IS_OUR_RELATIONSHIP}"
 
 # Deletes node `n`, once our relationships are gone. If the user has tied something to it, DETACH DELETE would
-# take their relationship too, so then the node stays and only stops being ours.
+# take their relationship too, so then the node stays as a stand-in, and only stops being ours.
 RELEASE_NODE = f"""
 WITH n, EXISTS {{ (n)--() }} AS is_tied
 FOREACH (_ IN CASE WHEN is_tied THEN [1] ELSE [] END |
-  REMOVE n:{":".join(PRIVATE_LABELS)}, n.owner, n.build, n.inlinks, n.candidates)
+  SET n.{STANDS_FOR} = head([label IN labels(n) WHERE label IN {list(KINDS)}])
+  REMOVE n:{":".join(KINDS)}, n.owner, n.build, n.inlinks, n.candidates)
 FOREACH (_ IN CASE WHEN is_tied THEN [] ELSE [1] END | DELETE n)
 """
 
@@ -54,7 +42,7 @@ WITH collect(DISTINCT n) AS nodes
 CALL (nodes) {{
   UNWIND nodes AS n
   MATCH (n)-[r:{_OUR_TYPES}]-({{{OURS}}})
-  WITH DISTINCT r
+  WITH DISTINCT r, startNode(r) AS n WHERE {IS_OUR_RELATIONSHIP}
   DELETE r
 }}
 UNWIND nodes AS n

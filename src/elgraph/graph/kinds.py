@@ -1,0 +1,86 @@
+"""Each kind of node that we write: what we put on it, and how to know it again in another build.
+
+Whatever else is in a graph was made by the user. So a new label, property or type must be listed here.
+"""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    readable_label: str | None
+    # What names such a node in any build. `document` is the id of the document that it is a part of.
+    key: tuple[str, ...]
+    # Where `key` leads to the node `n`, best first.
+    patterns: tuple[str, ...]
+    properties: tuple[str, ...]  # beside the key, `owner` and `build`
+    types: tuple[str, ...] = ()  # of the relationships from it
+
+
+_BY_TITLE = (
+    "(n:ElgraphEntity {title: key.title})",
+    "(:ElgraphOwn {title: key.title})-[:DESCRIBES]->(n:ElgraphEntity)",
+    "(:ElgraphRedirect {title: key.title})-[:REDIRECTS_TO]->(n:ElgraphEntity)",
+)
+_DOCUMENT = "(:ElgraphDocument {id: key.document})"
+
+# By private label, in the order in which a build is deleted.
+KINDS = {
+    "ElgraphBuild": Kind(
+        None,
+        (),
+        ("(n:ElgraphBuild)",),
+        ("format", "wiki", "articles", "entities", "revision", "last_own_id", "edited"),
+    ),
+    "ElgraphRecord": Kind(None, ("document",), (f"{_DOCUMENT}-[:STORED_AS]->(n:ElgraphRecord)",), ("json",)),
+    "ElgraphMention": Kind(
+        "Mention",
+        ("document", "start", "end"),
+        (f"{_DOCUMENT}-[:HAS_MENTION]->(n:ElgraphMention {{start: key.start, end: key.end}})",),
+        ("text", "confidence"),
+        ("CANDIDATE", "LINKED_TO"),
+    ),
+    "ElgraphDocument": Kind(
+        "Document",
+        ("id",),
+        ("(n:ElgraphDocument {id: key.id})",),
+        ("opening", "mentions", "linked", "saved_at", "source"),
+        ("HAS_MENTION", "STORED_AS"),
+    ),
+    "ElgraphAbsent": Kind("Entity", ("title",), _BY_TITLE, (), ("RELATED_TO",)),
+    "ElgraphOwn": Kind(
+        "OwnEntity",
+        ("title",),
+        ("(n:ElgraphOwn {title: key.title})",),
+        ("description", "aliases", "links", "url"),
+        ("DESCRIBES", "LINKS_TO"),
+    ),
+    "ElgraphName": Kind(
+        "Name",
+        ("key",),
+        ("(n:ElgraphName {key: key.key})",),
+        ("count", "candidates", "own"),
+        ("REFERS_TO", "NAMES"),
+    ),
+    "ElgraphRedirect": Kind(
+        "Redirect", ("title",), ("(n:ElgraphRedirect {title: key.title})",), (), ("REDIRECTS_TO",)
+    ),
+    "ElgraphEntity": Kind(
+        "Entity",
+        ("title",),
+        _BY_TITLE,
+        ("id", "description", "qid", "has_page", "inlink_count", "inlinks", "own_description", "url"),
+        ("LINKS_TO", "FACT", "RELATED_TO"),
+    ),
+}
+# There are too many relationships of these types to read them all.
+DUMP_TYPES = ("REFERS_TO", "REDIRECTS_TO", "LINKS_TO", "FACT")
+# The id of the saved document that node `n` is a part of.
+DOCUMENT_OF_PART = "head([(d:ElgraphDocument)-[:HAS_MENTION|STORED_AS]->(n) | d.id])"
+# On a stand-in, which outlives a node of ours for the user's sake: the private label that the node had.
+STANDS_FOR = "elgraph_was"
+
+_SHAPES = " OR ".join(
+    f"n:{label} AND r:{'|'.join(kind.types)}" for label, kind in KINDS.items() if kind.types
+)
+# Whether we wrote `r`, which leads from `n` to another node of ours.
+IS_OUR_RELATIONSHIP = f"(({_SHAPES}) AND (NOT r:RELATED_TO OR r.document IS NOT NULL))"
