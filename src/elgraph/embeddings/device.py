@@ -8,7 +8,7 @@ from elgraph.progress import Progress
 def training_device(progress: Progress) -> torch.device:
     """The GPU if torch can compute on it, and otherwise the CPU."""
     if torch.cuda.is_available():
-        # Torch also counts a GPU that is too old or too new for its kernels, or that has no memory left.
+        # Torch also counts a GPU that is too old or too new for its kernels.
         try:
             ones = torch.ones(2, 2, device="cuda")
             (ones @ ones).sum().item()
