@@ -86,8 +86,8 @@ def test_chinese_names_in_an_english_table_are_gbk():
 @pytest.mark.parametrize(
     ("good", "bad"),
     [
-        (f"{CHINESE[0]}\n" * 5, CHINESE[0].encode("gbk")),
-        ("“Zürich”\n", "“Troy” and “Besançon”".encode("cp1252")),
+        ("北京大学\n" * 5, CHINESE[0].encode("gbk")),
+        ("Zürich\n", "“Troy” and “Besançon”".encode("cp1252")),
         ("\ufeffTroy\n", "“Troy”".encode("cp1252")),
     ],
 )

@@ -10,7 +10,7 @@ _UNLIKELY = (
 )
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ASCII = bytes(range(128))
-_SAMPLE_LINES = 10
+_SAMPLE_LINES = 100
 
 
 def encoding_of(block: bytes) -> str | None:
@@ -31,8 +31,11 @@ def encoding_of(block: bytes) -> str | None:
 
 
 def _telling_lines(block: bytes) -> bytes:
-    """Those with the most bytes beyond ASCII. Given all of them, chardet rules UTF-8 out for one bad byte."""
+    """The half with the most bytes beyond ASCII, since English around a few names would drown them."""
     lines = [line for line in block.splitlines(keepends=True) if not line.isascii()]
+    sound = [line for line in lines if line.decode(errors="ignore").encode() == line]
+    if 2 * len(sound) >= len(lines):
+        lines = sound  # For one bad line, chardet would rule UTF-8 out.
     count = min(_SAMPLE_LINES, (len(lines) + 1) // 2)
     chosen = heapq.nlargest(count, range(len(lines)), key=lambda at: len(lines[at].translate(None, _ASCII)))
     # Without a line end before it, a line that opens with "OTTO" would pass for the start of a font file.
