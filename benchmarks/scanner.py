@@ -79,7 +79,7 @@ def measure_speed(path: Path) -> None:
     for chunk in islice(dump.chunks(), 8):
         xml = b"".join(filter(None, chunk.pages()))
         started = time.process_time()
-        scan_chunk(Chunk(chunk.file, xml, False, 0), dump.site, (), "")
+        scan_chunk(Chunk(chunk.file, xml, False, 0), dump.site, None, "")
         size, elapsed = size + len(xml), elapsed + time.process_time() - started
     print(f"XML to Parquet: {size / 1e6 / elapsed:.1f} MB a second on one core, over {size / 1e6:.0f} MB\n")
 

@@ -13,6 +13,10 @@ class LimitError(InputError):
     """Input past a stated limit."""
 
 
+class NoBetterError(InputError):
+    """Labels on which tuned models do not beat the untuned ones."""
+
+
 class KnowledgeBaseError(ElgraphError):
     """A knowledge base that is missing, busy, or does not fit its models or this version."""
 

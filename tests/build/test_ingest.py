@@ -60,8 +60,8 @@ def test_an_untrained_build_waits_behind_a_trained_one(home, january, february, 
     waiting = ingest(home, february, user_server, train=False)
     assert (home.live(), building.waiting_build(home)) == (trained, waiting)
     add(home, user_server, "Added Meanwhile")
-    tuned = train(home, user_server, tune=gold)
-    assert (tuned.id, building.waiting_build(home)) == (trained.id, waiting)
+    assert train(home, user_server, tune=gold) == trained
+    assert (train(home, user_server, untune=True).id, building.waiting_build(home)) == (trained.id, waiting)
     assert not trained.models.exists()
 
     assert train(home, user_server).id == home.live().id == waiting.id

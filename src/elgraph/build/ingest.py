@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
 from elgraph.build.disk import (
@@ -15,10 +15,12 @@ from elgraph.build.disk import (
     require_free_space,
 )
 from elgraph.build.downloads import Downloads, forget_download
+from elgraph.build.labels import keep_labels, with_kept_labels
 from elgraph.build.models import train_models
 from elgraph.build.switching import clean_up, go_live, live_or_none, server_of, stop_server
-from elgraph.errors import KnowledgeBaseError
+from elgraph.errors import KnowledgeBaseError, NoBetterError
 from elgraph.executor import open_executor
+from elgraph.formats.labels import GoldDocument
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server, load_graph
 from elgraph.home import Build, Home
@@ -27,9 +29,6 @@ from elgraph.progress import Progress
 from elgraph.wiki.shards import write_shards
 from elgraph.wiki.sources import Sources, find_sources
 from elgraph.wiki.tables import write_tables
-
-if TYPE_CHECKING:
-    from elgraph.formats.gold import GoldDocument
 
 
 def ingest(
@@ -86,12 +85,18 @@ def train(
     *,
     server: ServerSettings | None,
     settings: TrainingSettings | None = None,
-    tune: "list[GoldDocument] | None" = None,
+    tune: list[GoldDocument] | None = None,
+    untune: bool = False,
     progress: Progress,
 ) -> Build:
-    """Train the build that waits for it, else the live one. `tune` adapts the live models to labels."""
+    """Train the build that waits for it, else the live one.
+
+    `tune` instead adapts the live models to these labels and those kept before, unless that is no better.
+    `untune` brings back the untuned models, and forgets the labels.
+    """
     with _building(home):
-        waiting = waiting_build(home) if tune is None else None
+        labels = [] if untune else None if tune is None else with_kept_labels(home, tune)
+        waiting = waiting_build(home) if labels is None else None
         build = waiting or home.live()
         checkpoint = read_checkpoints(home).get(build.id)
         if checkpoint is None or not build.shards.is_dir() or not build.tables.is_dir():
@@ -100,7 +105,11 @@ def train(
         if waiting:
             progress.note(f"Training build {build.id}, which then goes live.")
             _load(home, checkpoint, server_of(build, server), progress)
-        return _train_and_go_live(home, checkpoint, server, settings, tune, progress)
+        try:
+            return _train_and_go_live(home, checkpoint, server, settings, labels, progress)
+        except NoBetterError as error:
+            progress.note(str(error))
+            return build
 
 
 def waiting_build(home: Home) -> Build | None:
@@ -202,11 +211,13 @@ def _train_and_go_live(
     checkpoint: Checkpoint,
     server: ServerSettings | None,
     settings: TrainingSettings | None,
-    tune: "list[GoldDocument] | None",
+    labels: list[GoldDocument] | None,
     progress: Progress,
     workers: int | None = None,
 ) -> Build:
     settings = settings or TrainingSettings.preset("default")
-    build = checkpoint.build(train_models(home, checkpoint, server, settings, tune, progress, workers))
+    build = checkpoint.build(train_models(home, checkpoint, server, settings, labels, progress, workers))
+    if labels is not None:
+        keep_labels(home, labels)
     go_live(home, checkpoint, build, server, progress)
     return build

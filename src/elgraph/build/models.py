@@ -29,7 +29,7 @@ def train_models(
     checkpoint: Checkpoint,
     server: ServerSettings | None,
     settings: TrainingSettings,
-    gold: "list[GoldDocument] | None",
+    gold: list[GoldDocument] | None,
     progress: Progress,
     workers: int | None,
 ) -> Path:

@@ -119,25 +119,38 @@ def ingest(
     multiple=True,
     help="Only adapt ranking and thresholds to this labelled set. May be repeated.",
 )
+@click.option("--untune", is_flag=True, help="Undo all tuning, and forget its labels.")
 @encoding_option
 @knowledge_base_options
-def train(preset: str, changes: tuple[str, ...], tune: tuple[str, ...], encoding: str | None) -> None:
+def train(
+    preset: str, changes: tuple[str, ...], tune: tuple[str, ...], untune: bool, encoding: str | None
+) -> None:
     """Train the models again, or adapt them to your labels.
 
     After `ingest --no-train`, this finishes that build.
+    A tune goes live only if it is better on labels that it did not fit. Its labels are then kept, and
+    every later training is tuned on them again.
     The old models link until the new ones are ready. A stopped run resumes when run again.
     """
     from elgraph.build.ingest import train
     from elgraph.build.summary import describe
     from elgraph.formats.gold import read_gold
 
-    if tune and (preset != "default" or changes):
-        raise click.UsageError("--tune adapts the models that you have, so it takes no --preset or --set.")
+    if tune and untune:
+        raise click.UsageError("Give either --tune or --untune.")
+    if (tune or untune) and (preset != "default" or changes):
+        raise click.UsageError("Tuning adapts the models that you have, so it takes no --preset or --set.")
+    home = chosen_home()
+    before = home.live() if tune else None
     build = train(
-        chosen_home(),
+        home,
         server=chosen_server(),
         settings=TrainingSettings.preset(preset).changed(changes),
         tune=[document for path in tune for document in read_gold(path, encoding)] if tune else None,
+        untune=untune,
         progress=chosen_progress(),
     )
-    print_rows(describe(build))
+    if build == before:
+        print_line("The tune was not clearly better, so nothing changed. Try more labels.")
+    else:
+        print_rows(describe(build))

@@ -78,7 +78,7 @@ class Linker:
         text: str,
         mentions: Sequence[Span] | None = None,
         *,
-        id: str | int = "document",
+        id: str | int | None = None,
         threshold: float | None = None,
         top: int = 0,
         explain: bool = False,
@@ -88,7 +88,8 @@ class Linker:
         A mention whose best candidate is less probable than `threshold` comes out as NIL. `top` lists that
         many candidates with each link. `explain` adds their descriptions, attention and relatedness.
         """
-        document = Document(id, text, None if mentions is None else tuple(mentions))
+        spans = None if mentions is None else tuple(mentions)
+        document = Document.unnamed("document", text, spans) if id is None else Document(id, text, spans)
         return next(self.link_many([document], threshold=threshold, top=top, explain=explain))
 
     def link_many(
@@ -195,6 +196,6 @@ class Linker:
 
 def _as_document(place: int, given: Document | str) -> Document | InputError:
     try:
-        return given if isinstance(given, Document) else Document(place, given)
+        return given if isinstance(given, Document) else Document.unnamed(place, given)
     except InputError as error:
         return type(error)(f"Document {place}: {error}")

@@ -42,7 +42,7 @@ class Verdict:
     @classmethod
     def of(cls, outcome: Outcome, calibration: list[float], threshold: float) -> "Verdict":
         winners = outcome.winners
-        probabilities = np.exp(np.append(outcome.scores, -np.inf))
+        probabilities = np.exp(np.append(outcome.scores, np.float64(-np.inf)))
         winning = calibrated(probabilities[winners], calibration) * (winners >= 0)
         # Rivals give up what calibration adds to a winner.
         left = np.minimum((1 - winning) / np.maximum(1 - probabilities[winners], 1e-9), 1)

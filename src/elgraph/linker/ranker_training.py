@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Ints, best_of_groups, ranges
 from elgraph.linker.lessons import NOT_IN_GRAPH, UNLABELLED, Lesson
+from elgraph.linker.one_thread import one_thread
 from elgraph.linker.ranker import MISSED, NIL, Equation16, Evidence, Ranker
 
 _BATCH = 256
@@ -101,6 +102,7 @@ def tune_ranker(ranker: Ranker, data: RankingSet, *, epochs: int) -> Ranker:
     return ranker
 
 
+@one_thread()
 def _fit(
     ranker: Ranker,
     data: RankingSet,

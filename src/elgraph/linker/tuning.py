@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from elgraph.errors import InputError
+from elgraph.errors import InputError, NoBetterError
+from elgraph.graph.gold_labels import gold_entities
 from elgraph.linker.choice_training import local_set
 from elgraph.linker.examples import Example
 from elgraph.linker.lessons import UNLABELLED, Lesson, make_lessons
 from elgraph.linker.models import TUNED_PREFIX, Models, save_weights
+from elgraph.linker.one_thread import one_thread
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranker import Equation16, Ranker
 from elgraph.linker.ranker_training import RankingSet, fit_alpha, tune_ranker
@@ -32,10 +34,7 @@ _FOLDS = 5
 _ENOUGH_TO_JUDGE = 4_000
 
 
-class NoBetterError(InputError):
-    """The tuned models did not beat the untuned ones."""
-
-
+@one_thread()
 def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None:
     """Write the models in `source`, tuned from their untuned state, to the run's folder."""
     untuned = Models.load(source, run.build, untuned=True)
@@ -60,7 +59,7 @@ def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None
                 after.append(Trial.of(fold, Pipeline(steps, _tuned_rankers(untuned, others, steps), "")))
     comparison = Comparison.of(before, after, untuned)
     if not comparison.is_better:
-        raise NoBetterError(f"Tuning was no better than the untuned models: {comparison}.")
+        raise NoBetterError(f"Tuning was not clearly better than the untuned models: {comparison}.")
     with run.progress.task("Tuning on all labels"):
         tuned = _tuned_rankers(untuned, [lesson for fold in folds for lesson in fold], steps)
     curve, threshold = fit_abstention(after, untuned)
@@ -86,8 +85,7 @@ def untune(run: TrainingRun, source: Path) -> None:
 
 
 def gold_examples(gold: "Sequence[GoldDocument]", steps: Steps) -> list[Example]:
-    titles = {mention.title for document in gold for mention in document.mentions if mention.title}
-    ids = steps.graph.resolve(sorted(titles))
+    ids = {label: found.id for label, found in gold_entities(steps.graph, gold).items()}
     return [
         Example(
             document.text,

@@ -40,7 +40,9 @@ class Trial:
         winners = np.concatenate(
             [np.append(each.shortlist.candidates.entities, UNLABELLED)[each.winners] for each in outcomes]
         )
-        scores = np.concatenate([np.append(each.scores, -np.inf)[each.winners] for each in outcomes])
+        scores = np.concatenate(
+            [np.append(each.scores.astype(float), -np.inf)[each.winners] for each in outcomes]
+        )
         labelled = truths != UNLABELLED
         return cls(
             outcomes, labelled, truths[labelled], (winners == truths)[labelled], np.exp(scores[labelled])
