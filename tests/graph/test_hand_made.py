@@ -91,6 +91,12 @@ def old(tiny_own_graph, tiny_document, ours, snapshot):
 
 
 @pytest.fixture
+def bare(tiny_own_graph):
+    """Without own entities and documents, which take most of the time of a copy."""
+    return tiny_own_graph
+
+
+@pytest.fixture
 def load(theirs, user_server, tmp_path):
     graphs = []
 
@@ -236,7 +242,7 @@ def test_ties_follow_titles_and_come_back_with_them(old, ours, theirs, load, tin
     assert likes() == {title: [title, new.build.id, f"On {title}"] for title in ("Metal", "NASA")}
 
 
-def test_indexes_come_along_but_no_constraint_binds_what_was_on_the_server(old, ours, theirs, load, capsys):
+def test_indexes_come_along_but_no_constraint_binds_what_was_on_the_server(bare, ours, theirs, load, capsys):
     theirs("CREATE (:Client {name: 'Ann'})")
     theirs("CREATE INDEX taken FOR (n:Client) ON (n.age)")
     theirs("CREATE INDEX alike FOR (n:Memo) ON (n.day)")
@@ -255,7 +261,7 @@ def test_indexes_come_along_but_no_constraint_binds_what_was_on_the_server(old, 
         ours(f"CREATE {statement}")
     new = load()
     before = index_names(theirs)
-    carry_over(old, new)
+    carry_over(bare, new)
     record = carrying.unsettled_file(new.build).read_bytes()
     for _ in range(2):  # as after a kill just before the end
         carrying.unsettled_file(new.build).write_bytes(record)
@@ -269,7 +275,7 @@ def test_indexes_come_along_but_no_constraint_binds_what_was_on_the_server(old, 
 
 
 def test_a_copy_that_is_refused_or_whose_build_is_dropped_leaves_nothing(
-    old, ours, theirs, load, monkeypatch
+    bare, ours, theirs, load, monkeypatch
 ):
     monkeypatch.setattr(id_table, "_BATCH", 1)
     ours("MATCH (e:ElgraphEntity {title: 'Sun'}) CREATE (:Me)-[:LIKES]->(e), (:Client {name: 'Ann'}), (:Me)")
@@ -277,15 +283,15 @@ def test_a_copy_that_is_refused_or_whose_build_is_dropped_leaves_nothing(
     theirs("CREATE CONSTRAINT clients FOR (n:Client) REQUIRE n.name IS UNIQUE")
     before, new = everything(theirs), load()
     with pytest.raises(DatabaseError, match=r"could not be copied.*Client.*Ann"):
-        carry_over(old, new)
+        carry_over(bare, new)
     assert theirs("MATCH (n:Me) RETURN n") == []
     theirs("DROP CONSTRAINT clients")
-    carry_over(old, new)
+    carry_over(bare, new)
     drop_graph(new.home, new.build, new.connection.server)
     assert everything(theirs) == before
 
 
-def test_what_is_written_during_the_copy_is_not_lost(old, ours, theirs, load, monkeypatch):
+def test_what_is_written_during_the_copy_is_not_lost(bare, ours, theirs, load, monkeypatch):
     copy, late = carrying.copy_hand_made, [1, 2, 3, 4]
 
     def copy_then_write(*graphs):
@@ -297,6 +303,6 @@ def test_what_is_written_during_the_copy_is_not_lost(old, ours, theirs, load, mo
     monkeypatch.setattr(carrying, "copy_hand_made", copy_then_write)
     new = load()
     with pytest.raises(DatabaseError, match="keeps writing"):
-        carry_over(old, new)
-    move(old, new)
+        carry_over(bare, new)
+    move(bare, new)
     assert sorted(number for (number,) in theirs("MATCH (n:Me) RETURN n.late")) == [1, 2, 3, 4]
