@@ -155,7 +155,6 @@ def run_into(accident, stage, command, home, *arguments, seed=0, **options):
             "build_helpers",
             "elgraph.linker.training",
             "elgraph.embeddings.combine_training",
-            "gensim.models",
             "duckdb",
             "neo4j",
             "torch._dynamo",

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import sys
@@ -37,7 +38,8 @@ REQUEST = "http://www.aksw.org/gerbil/NifWebService/request_0"
 @pytest.fixture(scope="module")
 def process(trained_home):
     command = [sys.executable, "-m", "elgraph", "serve", "--home", str(trained_home), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {"ELGRAPH_ALLOWED_HOSTS": "elgraph, proxy.example"}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             yield process
         finally:
@@ -73,6 +75,11 @@ def test_another_sites_page_is_refused(client, path, header):
     response = client.request(method, path, json={"text": "Troy"}, headers={header: site})
     assert response.status_code == 403
     assert "--allow-host" in response.json()["detail"]
+
+
+@pytest.mark.parametrize("host", ["localhost", "elgraph:8000", "proxy.example"])
+def test_allowed_hosts_are_answered(client, host):
+    assert client.get("/health", headers={"Host": host}).status_code == 200
 
 
 def test_a_taken_port_is_one_clear_error():

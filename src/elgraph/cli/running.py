@@ -47,9 +47,16 @@ def info() -> None:
 @click.option(
     "--port", metavar="N", type=click.IntRange(0, 65535), default=8000, help="0 takes any. [default: 8000]"
 )
+@click.option(
+    "--allow-host",
+    metavar="NAME",
+    multiple=True,
+    envvar="ELGRAPH_ALLOWED_HOSTS",
+    help="A name beside localhost that clients or a proxy use. May be repeated. Also ELGRAPH_ALLOWED_HOSTS.",
+)
 @detection_options
 @knowledge_base_options
-def serve(host: str, port: int, concepts: bool, ner: str | None) -> None:
+def serve(host: str, port: int, allow_host: tuple[str, ...], concepts: bool, ner: str | None) -> None:
     """Link over HTTP, with a page to paste text into.
 
     The service has no login. Its API is described at /openapi.json.
@@ -57,7 +64,13 @@ def serve(host: str, port: int, concepts: bool, ner: str | None) -> None:
     from elgraph.service.server import serve
 
     source = chosen_linker(concepts, ner)
-    serve(source.open, host=host, port=port, announce=lambda url: print_note(f"Serving on {url}"))
+    serve(
+        source.open,
+        host=host,
+        port=port,
+        allowed_hosts=[name for listed in allow_host for name in listed.split(",") if name],
+        announce=lambda url: print_note(f"Serving on {url}"),
+    )
 
 
 @click.group(epilog=examples("db status", "db stop"))

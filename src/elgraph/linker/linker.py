@@ -189,7 +189,8 @@ class Linker:
             return
         with self.turn():
             if (build := self.home.live()) != self._build:
-                models, graph = Models.of(build), open_graph(self.home, build, self._server)
+                models = Models.of(build)
+                graph = open_graph(self.home, build, self._server, even_if_stopped=False)
                 self._graph.close()
                 self._build, self._models, self._graph, self._pipeline = build, models, graph, None
 
