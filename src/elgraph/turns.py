@@ -20,7 +20,6 @@ from weakref import WeakSet
 T = TypeVar("T")
 
 TURN_SECONDS = 0.1
-_ITEMS_BETWEEN_CHECKS = 1_000
 
 
 class Turns:
@@ -80,13 +79,13 @@ def give_way() -> None:
         raise CancelledError
 
 
-def giving_way(items: Iterable[T]) -> Iterator[T]:
+def giving_way(items: Iterable[T], every: int = 1_000) -> Iterator[T]:
     """The same items, for a loop that is as long as a book."""
     rest = iter(items)
 
     def next_items() -> list[T]:
         give_way()
-        return list(islice(rest, _ITEMS_BETWEEN_CHECKS))
+        return list(islice(rest, every))
 
     return chain.from_iterable(iter(next_items, []))
 

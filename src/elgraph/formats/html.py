@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.turns import giving_way
 
 ATTENTION_WORDS = 12
 
@@ -92,7 +93,7 @@ def view_data(document: LinkedDocument) -> dict[str, Any]:
                 "confidence": round(link.confidence, 3),
                 "candidates": [_scores(candidate, numbers[candidate.title]) for candidate in link.candidates],
             }
-            for link in sorted(document.links, key=lambda link: (link.start, -link.end))
+            for link in giving_way(sorted(document.links, key=lambda link: (link.start, -link.end)))
         ],
         "relations": [
             (numbers[relation.source], numbers[relation.target], round(relation.relatedness, 3))

@@ -9,6 +9,7 @@ from elgraph.documents import Candidate, Link, LinkedDocument
 from elgraph.formats.escaping import json_text, printable, spreadsheet_cell
 from elgraph.formats.nif import nif_chunks
 from elgraph.formats.table import format_table
+from elgraph.turns import giving_way
 
 CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence")
 _SCORES = ("score", "prior", "context", "coherence")
@@ -18,7 +19,7 @@ def to_json(document: LinkedDocument, *, candidates: bool | None = None) -> dict
     """`candidates` says whether links list theirs; by default they all do if any has one."""
     if candidates is None:
         candidates = any(link.candidates for link in document.links)
-    return {"id": document.id, "links": [_link_json(link, candidates) for link in document.links]}
+    return {"id": document.id, "links": [_link_json(link, candidates) for link in giving_way(document.links)]}
 
 
 def _link_json(link: Link, candidates: bool) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from elgraph.linker.pipeline import Pipeline
 _LABELS_FOR_HALF_TRUST = 300
 _THRESHOLDS = np.linspace(0.1, 0.6, 11).tolist()
 _STANDARD_ERRORS = 2
+_LEAST_GAIN = 0.01
 
 
 def trust(labels: int) -> float:
@@ -103,7 +104,8 @@ class Comparison:
         return self._is_real(answers) or (bool(answers.sum() >= 0) and self._is_real(confidence))
 
     def _is_real(self, gains: NDArray[np.float64]) -> bool:
-        return bool(gains.sum() > _STANDARD_ERRORS * np.linalg.norm(np.bincount(self.groups, gains)))
+        chance = _STANDARD_ERRORS * np.linalg.norm(np.bincount(self.groups, gains))
+        return bool(gains.sum() > chance and gains.mean() >= _LEAST_GAIN)
 
     def __str__(self) -> str:
         (right_before, error_before), (right_after, error_after) = self.before.mean(0), self.after.mean(0)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from elgraph import Linker
 
 MAX_REQUEST_BYTES = 10_000_000
+_ITEMS_AT_ONCE = 1_000
 TURTLE = "application/x-turtle"
 
 Threshold = Annotated[
@@ -72,10 +73,10 @@ def _linking_routes(linker: "Linker") -> APIRouter:
             given = body if isinstance(body, list) else [body]
             documents = [document.to_document(number) for number, document in enumerate(given, 1)]
             results = [
-                to_json(result, candidates=top > 0)
+                _json_in_turns(to_json(result, candidates=top > 0))
                 for result in linker.link_many(documents, top=top, threshold=threshold)
             ]
-            return json_text(results if isinstance(body, list) else results[0])
+            return f"[{', '.join(results)}]" if isinstance(body, list) else results[0]
 
         return await answer(request, work)
 
@@ -105,11 +106,22 @@ def _linking_routes(linker: "Linker") -> APIRouter:
     async def explain(request: Request, body: DocumentIn) -> Response:
         def work() -> str:
             (result,) = linker.link_many([body.to_document(1)], explain=True)
-            return json_text(view_data(result))
+            return _json_in_turns(view_data(result))
 
         return await answer(request, work)
 
     return routes
+
+
+def _json_in_turns(value: object) -> str:
+    """As `json_text`, which would hold the interpreter for seconds with a book's links."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json_text(key)}: {_json_in_turns(value[key])}" for key in value) + "}"
+    if isinstance(value, list):
+        starts = range(0, len(value), _ITEMS_AT_ONCE)
+        parts = (json_text(value[start : start + _ITEMS_AT_ONCE])[1:-1] for start in giving_way(starts, 1))
+        return f"[{', '.join(parts)}]"
+    return json_text(value)
 
 
 def _look_up_routes(linker: "Linker") -> APIRouter:

@@ -7,6 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from elgraph.turns import give_way
 from elgraph.wiki import chinese
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
 
@@ -66,11 +67,13 @@ class Words:
 
 def split_words(text: str, language: str) -> Words:
     parts = _segmented(text) if chinese.is_chinese(language) else _pattern(text).split(text)
+    give_way()
     words = parts[1::2]
     offsets = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
     spellings = {word: index for index, word in enumerate(dict.fromkeys(words))}
     described = [_describe(word[:MAX_NAME_CHARACTERS], language) for word in spellings]
     key_index = np.fromiter(map(spellings.__getitem__, words), np.int32, len(words))
+    give_way()
     between = parts[0:-1:2]
     kinds = {gap: _gap_kind(gap) for gap in set(between)}
     gaps = np.fromiter(map(kinds.__getitem__, between), np.uint8, len(words))
