@@ -27,7 +27,7 @@ def random_triples(entities: int, count: int) -> np.ndarray:
 
 
 def combine_step(entities: int, dimensions: int) -> Callable[..., None]:
-    model = CombinE(entities, RELATIONS, dimensions, by_frequency=True)
+    model = CombinE(entities, RELATIONS, dimensions)
     return partial(CombineTrainer(model).step, learning_rate=LEARNING_RATE)
 
 

@@ -21,9 +21,9 @@ from measure import print_table
 from elgraph.formats.gold import GoldDocument, GoldMention, read_gold
 from elgraph.graph.queries import Entity
 from elgraph.home import Build, Home
-from elgraph.linker.gcs_search import Problem
-from elgraph.linker.gcs_training import SIGMAS, features, fit_logistic
-from elgraph.linker.relatedness import milne_witten
+from elgraph.linker.gcs.milne_witten import milne_witten
+from elgraph.linker.gcs.search import Problem
+from elgraph.training.gcs_weights import SIGMAS, features, fit_logistic
 from elgraph.wiki.names import name_key
 from elgraph.wiki.titles import normalize_title
 

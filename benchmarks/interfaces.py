@@ -23,8 +23,8 @@ from measure import machine, measure, print_table
 from service_process import running_service
 
 from elgraph import Linker
+from elgraph.corpus.evaluation import known_titles, score_given
 from elgraph.documents import Document
-from elgraph.evaluation import known_titles, score_given
 from elgraph.formats.gold import read_gold
 from elgraph.formats.labels import GoldDocument, GoldMention
 

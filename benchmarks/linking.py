@@ -99,7 +99,7 @@ def start_up_rows(options: argparse.Namespace) -> list[list[str]]:
 
 
 def f1_rows(options: argparse.Namespace) -> list[list[str]]:
-    from elgraph.evaluation import known_titles, score_detected
+    from elgraph.corpus.evaluation import known_titles, score_detected
 
     peer, rows = open_side("peer", options), []
     with open_side("ours", options) as linker:
@@ -133,7 +133,7 @@ def main() -> None:
         print(timed_pass(*options.one_pass, options))
         return
 
-    from elgraph.graph.local_server import LocalServer
+    from elgraph.graph.server.local_server import LocalServer
     from elgraph.home import Home
 
     home = Home.at(options.home)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from elgraph.linker.steps import Steps
 from measure import print_table
 
 from elgraph.arrays import best_of_groups
@@ -20,22 +21,21 @@ from elgraph.embeddings.pages import index_titles
 from elgraph.formats.gold import read_gold_sets
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.home import Home
-from elgraph.linker.choice import choose_jointly
-from elgraph.linker.choice_training import gcs_problems
-from elgraph.linker.gcs_training import fit_weights
-from elgraph.linker.lessons import make_lessons
+from elgraph.linker.candidates.name_table import NameTable
+from elgraph.linker.gcs.joint_assignment import choose_jointly
 from elgraph.linker.models import Models
-from elgraph.linker.name_table import NameTable
 from elgraph.linker.pipeline import Pipeline
-from elgraph.linker.ranker import SO_FAR, Equation16
-from elgraph.linker.ranker_training import RankingSet, fit_alpha
-from elgraph.linker.sa_esf_training import choose_pairs, train_scorer
-from elgraph.linker.scoring import Scorer
-from elgraph.linker.steps import Steps
-from elgraph.linker.training import held_out_lessons
-from elgraph.linker.training_run import TrainingRun
-from elgraph.linker.tuning import gold_examples
+from elgraph.linker.ranking.ranker import SO_FAR, Equation16
+from elgraph.linker.ranking.scorer import Scorer
 from elgraph.progress import Progress
+from elgraph.training.gcs_weights import fit_weights
+from elgraph.training.labelled_batches import make_lessons
+from elgraph.training.ranker import RankingSet, fit_alpha
+from elgraph.training.ranking import gcs_problems
+from elgraph.training.run import TrainingRun
+from elgraph.training.scorer import choose_pairs, train_scorer
+from elgraph.training.stages import held_out_lessons
+from elgraph.training.tuning import gold_examples
 
 STRATEGIES = {
     "Titles only": ("title",),

@@ -17,7 +17,7 @@ from statistics import median, quantiles
 from measure import PeakMemory, machine, measure, print_table
 
 from elgraph.formats.gold import read_gold
-from elgraph.graph.local_server import LocalServer
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home
 
 ELGRAPH = [sys.executable, "-m", "elgraph"]

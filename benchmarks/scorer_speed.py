@@ -15,9 +15,9 @@ import torch
 from measure import machine, print_table
 from torch import Tensor, nn
 
-from elgraph.linker.name_evidence import Candidates
-from elgraph.linker.sa_esf import Attention, BiLSTM, SaEsf
-from elgraph.linker.scoring import Scorer, ScorerInputs
+from elgraph.linker.candidates.merging import Candidates
+from elgraph.linker.ranking.sa_esf_bilstm import Attention, BiLSTM, SaEsf
+from elgraph.linker.ranking.scorer import Scorer, ScorerInputs
 from elgraph.linker.settings import TrainingSettings
 
 VOCABULARY = 20_000

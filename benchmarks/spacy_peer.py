@@ -24,7 +24,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import filter_spans, fix_random_seed, minibatch
 
-from elgraph.documents import Document, Link, LinkedDocument
+from elgraph.documents import Document, Link
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.home import Build, Home
 from elgraph.spacy_component import NIL, NUMERIC_LABELS
 from elgraph.wiki.names import name_key

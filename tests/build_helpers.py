@@ -17,11 +17,11 @@ from elgraph.build import ingest as building
 from elgraph.build.checkpoints import read_checkpoints
 from elgraph.build.switching import live_or_none
 from elgraph.errors import ElgraphError
-from elgraph.graph.local_server import LocalServer
+from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.own_entities import add_entities, list_own
 from elgraph.graph.saved import read_records, save_document
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.linker.settings import TrainingSettings
-from elgraph.own_entity import OwnEntity
 from elgraph.progress import Progress
 
 QUIET = Progress(enabled=False)
@@ -153,7 +153,7 @@ def run_into(accident, stage, command, home, *arguments, seed=0, **options):
     context.set_forkserver_preload(
         [
             "build_helpers",
-            "elgraph.linker.training",
+            "elgraph.training.stages",
             "elgraph.embeddings.combine_training",
             "duckdb",
             "neo4j",
@@ -175,7 +175,7 @@ def run_into(accident, stage, command, home, *arguments, seed=0, **options):
 
 
 def _child(sender, accident, stage, calls, command, home, arguments, options):
-    from elgraph.linker.training import STAGES
+    from elgraph.training.stages import STAGES
 
     def watched(name, function):
         def run(*values, **keywords):

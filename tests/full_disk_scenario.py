@@ -20,10 +20,10 @@ from build_helpers import (
 
 from elgraph.build.switching import stop_servers
 from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.connection import open_graph
 from elgraph.graph.own_entities import add_entities
 from elgraph.home import Home
-from elgraph.own_entity import OwnEntity
 
 
 def free_disk(home):

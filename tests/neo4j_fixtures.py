@@ -12,13 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.documents import Candidate, Link, Relation
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.bolt import Connection
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import load_graph
-from elgraph.graph.local_server import LocalServer
 from elgraph.graph.own_entities import list_own, remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
 from elgraph.wiki.names import name_key
@@ -115,10 +116,12 @@ class TinyWiki:
         if leave_redirect:
             self.redirects[old] = new
 
-    def build(self, home, *, on_own_server):
+    def build(self, home, *, on_local_server):
         build_id = secrets.token_hex(6)
         folder = home.builds / build_id
-        build = Build(build_id, folder, "enwiki", "en", "https://en.wikipedia.org/wiki/", None, on_own_server)
+        build = Build(
+            build_id, folder, "enwiki", "en", "https://en.wikipedia.org/wiki/", None, on_local_server
+        )
         build.tables.mkdir(parents=True)
 
         def write(name, columns, rows):
@@ -160,7 +163,7 @@ class TinyWiki:
         )
 
     def load(self, home, server):
-        build = self.build(home, on_own_server=server is None)
+        build = self.build(home, on_local_server=server is None)
         load_graph(home, build, server, Progress(enabled=False))
         return open_graph(home, build, server)
 
@@ -184,13 +187,13 @@ def user_cypher(user_server):
 
 
 @pytest.fixture(scope="session")
-def tiny_own_graph(tmp_path_factory):
+def tiny_local_graph(tmp_path_factory):
     """TinyWiki on our own server, in a folder whose name is awkward for Java and for the importer."""
     folder = tmp_path_factory.mktemp("own-server") / "Zoë's home (1), #2 [a]"
     folder.mkdir()
     home = Home(folder.with_name("link"))
     home.path.symlink_to(folder)
-    build = TinyWiki().build(home, on_own_server=True)
+    build = TinyWiki().build(home, on_local_server=True)
     try:
         load_graph(home, build, None, Progress(enabled=False))
         with open_graph(home, build, None) as graph:

@@ -5,7 +5,7 @@ import distributed
 import psutil
 import pytest
 
-from elgraph.corpus import LinkerSource, link_corpus
+from elgraph.corpus.linking import LinkerSource, link_corpus
 from elgraph.documents import Document
 
 SENTENCES = [

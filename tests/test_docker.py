@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from elgraph.graph.server_config import Ports, server_settings
+from elgraph.graph.server.config import Ports, server_settings
 
 COMPOSE = Path(__file__).parents[1] / "docker/compose.yaml"
 

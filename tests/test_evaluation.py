@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from elgraph.documents import Candidate, Link, LinkedDocument
-from elgraph.evaluation import (
+from elgraph.corpus.evaluation import (
     Measures,
     calibration_error,
     evaluate,
@@ -15,8 +14,10 @@ from elgraph.evaluation import (
     score_detected,
     score_given,
 )
+from elgraph.documents import Candidate, Link
 from elgraph.formats.gold import GoldDocument, GoldMention
 from elgraph.formats.labels import WIKIDATA_PREFIX
+from elgraph.formats.linked_document import LinkedDocument
 
 
 def link(start, title, confidence=1.0, **priors):

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import Candidate, Document, Link, LinkedDocument, Relation
+from elgraph.documents import Candidate, Document, Link, Relation
 from elgraph.errors import DatabaseError, ElgraphError, InputError, KnowledgeBaseError, LimitError
+from elgraph.formats.linked_document import LinkedDocument
 
 if TYPE_CHECKING:
     from elgraph.linker.linker import Linker

@@ -3,12 +3,9 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from elgraph.errors import InputError, LimitError
-
-if TYPE_CHECKING:
-    import networkx
 
 T = TypeVar("T")
 Span = tuple[int, int]
@@ -131,7 +128,7 @@ class Relation:
 
 
 @dataclass(frozen=True, slots=True)
-class LinkedDocument:
+class LinkedText:
     """A text with its links and, when an explanation was asked for, the relations between candidates."""
 
     id: str | int
@@ -139,23 +136,6 @@ class LinkedDocument:
     links: tuple[Link, ...]
     relations: tuple[Relation, ...] = field(default=(), repr=False)
     origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
-
-    def to_networkx(self) -> "networkx.DiGraph":
-        """The candidate subgraph. Link with `explain=True` to have rivals and relatedness in it."""
-        from elgraph.formats.subgraph import to_networkx
-
-        return to_networkx(self)
-
-    def to_py2neo(self) -> Any:
-        """The same as a `py2neo.Subgraph`. Needs the extra `elgraph[py2neo]`."""
-        from elgraph.formats.subgraph import to_py2neo
-
-        return to_py2neo(self)
-
-    def _repr_html_(self) -> str:
-        from elgraph.formats.html import notebook_html
-
-        return notebook_html(self)
 
 
 def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -13,8 +13,8 @@ from typing import Any
 import platformdirs
 
 from elgraph.errors import KnowledgeBaseError
+from elgraph.versions import HOME_FORMAT, mismatch
 
-FORMAT_VERSION = 1
 EDIT_WAIT_SECONDS = 120
 
 
@@ -58,8 +58,9 @@ class Build:
     language: str = ""
     base_url: str = ""
     models: Path | None = None
-    on_own_server: bool = True
+    on_local_server: bool = True
     case_sensitive: bool = False  # whether "apple" and "Apple" are two titles
+    format: int = HOME_FORMAT
     summary: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
@@ -104,18 +105,18 @@ class Home:
                     write_atomically(file, secrets.token_hex(8))
         return file.read_text(encoding="utf-8").strip()
 
-    def live(self) -> Build:
-        """The build that links now."""
+    def live(self, *, any_format: bool = False) -> Build:
+        """The build that links now. With `any_format`, also one that waits for an upgrade."""
         try:
             record = json.loads(self.pointer.read_bytes())
-            if record["format"] != FORMAT_VERSION:
-                raise KnowledgeBaseError(
-                    f"The knowledge base in {self.path} has format {record['format']}, and this version of "
-                    f"elgraph reads format {FORMAT_VERSION}. Build it again with `elgraph ingest SOURCE`."
-                )
-            folder = self.builds / record["build"]["id"]
+            version, fields = record["format"], record["build"] if record["format"] <= HOME_FORMAT else {}
+            if version != HOME_FORMAT and not (any_format and fields):
+                raise KnowledgeBaseError(mismatch(f"The knowledge base in {self.path}", version, HOME_FORMAT))
+            if version == 1:
+                fields["on_local_server"] = fields.pop("on_own_server")
+            folder = self.builds / fields["id"]
             return Build(
-                **record["build"], path=folder, models=record["models"] and folder / record["models"]
+                **fields, path=folder, models=record["models"] and folder / record["models"], format=version
             )
         except (FileNotFoundError, NotADirectoryError):
             demo = Home(self.path / "demo")
@@ -128,13 +129,16 @@ class Home:
             ) from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise KnowledgeBaseError(
-                f"{self.pointer} cannot be read ({error}). Restore it, or run `elgraph ingest SOURCE`."
+                f"{self.pointer} cannot be read ({error}). Restore it from a backup. To go on without "
+                "your own data, delete it and run `elgraph ingest SOURCE`."
             ) from None
 
     def make_live(self, build: Build) -> None:
         """Switch to a build's graph and models in one step."""
-        fields = {name: value for name, value in vars(build).items() if name not in ("path", "models")}
-        record = {"format": FORMAT_VERSION, "models": build.models and build.models.name, "build": fields}
+        fields = {
+            name: value for name, value in vars(build).items() if name not in ("path", "models", "format")
+        }
+        record = {"format": build.format, "models": build.models and build.models.name, "build": fields}
         write_atomically(self.pointer, json.dumps(record, indent=1))
 
     def write_lock(self) -> AbstractContextManager[None]:

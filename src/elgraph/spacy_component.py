@@ -12,7 +12,7 @@ from spacy.util import filter_spans, minibatch
 
 from elgraph.documents import MAX_MENTION_CHARACTERS, Document, Link
 from elgraph.errors import InputError
-from elgraph.linker.ner import NUMERIC_LABELS
+from elgraph.linker.mentions.ner import NUMERIC_LABELS
 
 if TYPE_CHECKING:
     from elgraph import Linker

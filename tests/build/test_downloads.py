@@ -202,5 +202,5 @@ def test_two_disks_each_hold_their_own_part(fits, tmp_path, monkeypatch):
     [(146, 485), (0.7, 22)],  # measured: the English sample without red links, and the Latgalian Wikipedia
 )
 def test_the_estimate_is_near_what_real_builds_take(megabytes, peak):
-    estimate = disk.bytes_for_build(megabytes * 1e6, on_own_server=True, corpus_characters=None)
+    estimate = disk.bytes_for_build(megabytes * 1e6, on_local_server=True, corpus_characters=None)
     assert estimate <= peak * 1e6 <= estimate + disk.SPARE_BYTES

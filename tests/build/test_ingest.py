@@ -16,10 +16,10 @@ from elgraph.build.summary import describe
 from elgraph.cli import main
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.formats.gold import GoldDocument, GoldMention
+from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.own_entities import add_entities, list_own
 from elgraph.home import Home
-from elgraph.own_entity import OwnEntity
 
 
 @pytest.fixture

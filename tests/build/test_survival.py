@@ -30,21 +30,21 @@ from elgraph import Linker
 from elgraph.build.checkpoints import MODELS_PREFIX
 from elgraph.build.switching import clean_up, drop_left_graph, stop_servers
 from elgraph.errors import DatabaseError, KnowledgeBaseError
-from elgraph.graph import java
 from elgraph.graph.connection import open_graph
 from elgraph.graph.own_entities import remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
+from elgraph.graph.server import java
 from elgraph.home import Home
-from elgraph.linker.training import STAGES
 from elgraph.progress import Progress
+from elgraph.training.stages import STAGES
 
 TRAINING = [name for name, _ in STAGES]
 SWITCH = "elgraph.home:Home.make_live"
 DROP_OLD_GRAPH = "elgraph.build.switching:drop_graph"
 COPY_HAND_MADE = "elgraph.graph.carry_over:copy_hand_made"
 REMOVE_MARKS = "elgraph.graph.carry_over:remove_marks"
-LAUNCH_JAVA = "elgraph.graph.java:launch"
-WAIT_FOR_SERVER = "elgraph.graph.local_server:LocalServer._wait"
+LAUNCH_JAVA = "elgraph.graph.server.java:launch"
+WAIT_FOR_SERVER = "elgraph.graph.server.local_server:LocalServer._wait"
 
 
 def whole_graph(home, server):

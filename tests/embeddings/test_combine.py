@@ -9,7 +9,7 @@ from elgraph.progress import Progress
 
 def random_model(dimensions):
     torch.manual_seed(0)
-    model = CombinE(12, 3, dimensions, margin=1.0, negatives=3, sparse=False).double()
+    model = CombinE(12, 3, dimensions, margin=1.0, negative_count=3, sparse=False).double()
     for weight in model.parameters():
         torch.nn.init.normal_(weight, std=0.5)
     return model
@@ -46,10 +46,10 @@ def test_closed_form_gradients_equal_autograd(size, dimensions):
         torch.randint(3, (size,)),
         torch.randint(12, (size,)),
     )
-    rivals = model.sample_rivals(heads, tails)
-    (model.loss(heads, relations, tails, rivals) * size / 2).backward()
+    negatives = model.sample_negatives(heads, tails)
+    (model.loss(heads, relations, tails, negatives) * size / 2).backward()
 
-    ids, entity_rows, relation_rows = model.gradients(heads, relations, tails, rivals)
+    ids, entity_rows, relation_rows = model.gradients(heads, relations, tails, negatives)
 
     for table, index, rows in ((model.node_emb, ids, entity_rows), (model.rel_emb, relations, relation_rows)):
         assert table.weight.grad.any()

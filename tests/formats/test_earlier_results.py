@@ -1,8 +1,9 @@
 import pytest
 
-from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.documents import Candidate, Link
 from elgraph.formats.document_files import read_documents
 from elgraph.formats.earlier_results import holds_results
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.results import WRITERS
 
 LINK = Link(0, 5, "Paris", "Paris", None, "Q90", 0.9, (Candidate("Paris", None, None, 1, 1, 1, 1),))

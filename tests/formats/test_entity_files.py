@@ -2,7 +2,7 @@ import pytest
 
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.entity_files import read_entities
-from elgraph.own_entity import OwnEntity
+from elgraph.formats.own_entity import OwnEntity
 
 ENTITIES = [
     OwnEntity("Café Nord", 'Coffee, tea; "cake"', ("Nord", "CN"), ("Paris, Texas",), "https://example.org/n"),

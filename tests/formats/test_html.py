@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.documents import Candidate, Link, Relation
 from elgraph.formats.html import notebook_html, render_page
+from elgraph.formats.linked_document import LinkedDocument
 
 HOSTILE = "</script><script>window.hit=1</script><img src=x onerror='window.hit=1'>\"`{data}<!--<script"
 

@@ -3,8 +3,9 @@ import rdflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.documents import Document, Link, LinkedDocument
+from elgraph.documents import Document, Link
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.nif import PREFIXES, read_nif, read_request, to_nif
 
 NIF = rdflib.Namespace("http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#")

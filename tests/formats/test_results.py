@@ -6,7 +6,8 @@ import re
 import networkx
 import pytest
 
-from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.documents import Candidate, Link, Relation
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.results import WRITERS, to_json
 
 URL = "https://en.wikipedia.org/wiki/Paris"

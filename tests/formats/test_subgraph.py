@@ -4,8 +4,9 @@ import sys
 import networkx
 import pytest
 
-from elgraph.documents import Candidate, Link, LinkedDocument, Relation
+from elgraph.documents import Candidate, Link, Relation
 from elgraph.errors import ElgraphError
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.subgraph import to_networkx, to_py2neo
 
 CITY = Candidate("Paris", "https://wiki.example/Paris", "Q90", 0.8, 0.9, 0.7, 0.0)

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from elgraph.graph.browser import browser_url
-from elgraph.graph.local_server import LocalServer
 from elgraph.graph.saved import save_document
+from elgraph.graph.server.local_server import LocalServer
 
 AWKWARD_ID = "a \"b\" 'c' `d`; e+f \\&arg= %20 #g \\u0022 \\ }) DETACH DELETE d // Zoë 😀"
 

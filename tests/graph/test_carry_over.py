@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from elgraph.graph import own_entities, server_config
+from elgraph.graph import own_entities
 from elgraph.graph.carry_over import carry_over
 from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
 from elgraph.graph.saved import delete_documents, read_records, save_document
+from elgraph.graph.server import config as server_config
 from elgraph.home import Home
 
 ENTITIES = [

@@ -70,30 +70,30 @@ def theirs(user_server):
 
 
 @pytest.fixture
-def ours(tiny_own_graph):
-    yield from restoring(tiny_own_graph.connection.server)
+def ours(tiny_local_graph):
+    yield from restoring(tiny_local_graph.connection.server)
 
 
 @pytest.fixture
-def old(tiny_own_graph, tiny_document, ours, snapshot):
-    before = snapshot(tiny_own_graph)
+def old(tiny_local_graph, tiny_document, ours, snapshot):
+    before = snapshot(tiny_local_graph)
     add_entities(
-        tiny_own_graph, [OwnEntity("Acme", "A firm.", ("Helios",), ("Venus",), "https://example.org")]
+        tiny_local_graph, [OwnEntity("Acme", "A firm.", ("Helios",), ("Venus",), "https://example.org")]
     )
-    save_document(tiny_own_graph, tiny_document)
-    yield tiny_own_graph
+    save_document(tiny_local_graph, tiny_document)
+    yield tiny_local_graph
     ours("MATCH (n) REMOVE n:Starred, n.note, n.since")
     ours("MATCH ()-[r]->() WHERE r.mine DELETE r")
     ours("MATCH (n) WHERE n.build IS NULL DETACH DELETE n")
-    delete_documents(tiny_own_graph, ["sky"])
-    remove_all(tiny_own_graph)
-    assert snapshot(tiny_own_graph) == before
+    delete_documents(tiny_local_graph, ["sky"])
+    remove_all(tiny_local_graph)
+    assert snapshot(tiny_local_graph) == before
 
 
 @pytest.fixture
-def bare(tiny_own_graph):
+def bare(tiny_local_graph):
     """Without own entities and documents, which take most of the time of a copy."""
-    return tiny_own_graph
+    return tiny_local_graph
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from elgraph.errors import DatabaseError
-from elgraph.graph import jars
+from elgraph.graph.server import jars
 from elgraph.progress import Progress
 
 FILES = {"/org/example/b/1/b-1.jar": b"first" * 1000, "/org/example/a/2/a-2-linux.jar": b"second"}

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from elgraph.graph import jars, java
+from elgraph.graph.server import jars, java
 from elgraph.progress import Progress
 
 

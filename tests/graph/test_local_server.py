@@ -17,17 +17,18 @@ import pytest
 from neo4j_fixtures import ENDLESS_JAVA
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
-from elgraph.graph import jars, java, local_server, server_config
 from elgraph.graph.connection import open_graph
 from elgraph.graph.loading import drop_graph, load_graph
-from elgraph.graph.local_server import LocalServer
 from elgraph.graph.schema import STAMP
+from elgraph.graph.server import config as server_config
+from elgraph.graph.server import jars, java, local_server
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home, cache_folder
 from elgraph.progress import Progress
 
 START = """
 import sys
-from elgraph.graph.local_server import LocalServer
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home
 home = Home.at(sys.argv[1])
 print(LocalServer(home, home.live()).start().pid)
@@ -35,8 +36,8 @@ print(LocalServer(home, home.live()).start().pid)
 
 
 @pytest.fixture
-def graph(tiny_own_graph):
-    return tiny_own_graph
+def graph(tiny_local_graph):
+    return tiny_local_graph
 
 
 @pytest.fixture
@@ -209,7 +210,7 @@ def test_it_starts_after_a_move_a_lost_password_and_a_lost_race_for_a_port(graph
 
 def test_a_failed_import_names_its_cause_and_an_orphaned_one_is_ended(tiny_wiki, tmp_path):
     home = Home.at(tmp_path)
-    build = tiny_wiki.build(home, on_own_server=True)
+    build = tiny_wiki.build(home, on_local_server=True)
     pq.write_table(pa.table({"source": [0], "target": [987]}), build.tables / "links.parquet")
     with pytest.raises(DatabaseError, match=r"import failed: .*import\.log"):
         load_graph(home, build, None, Progress(enabled=False))
@@ -223,7 +224,7 @@ def test_a_failed_import_names_its_cause_and_an_orphaned_one_is_ended(tiny_wiki,
 
 def test_a_build_without_a_store_has_no_server(tiny_wiki, tmp_path):
     home = Home.at(tmp_path)
-    build = tiny_wiki.build(home, on_own_server=True)
+    build = tiny_wiki.build(home, on_local_server=True)
     assert (LocalServer(home, build).status(), LocalServer(home, build).stop()) == (None, False)
     with pytest.raises(KnowledgeBaseError, match="elgraph ingest"):
         open_graph(home, build, None)

@@ -10,7 +10,7 @@ import pytest
 
 from elgraph.graph.own_entities import OwnEntity, add_entities
 from elgraph.graph.saved import save_document
-from elgraph.linker.relatedness import milne_witten
+from elgraph.linker.gcs.milne_witten import milne_witten
 
 PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```cypher\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))

@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from elgraph.documents import Document, Link, LinkedDocument, Origin
+from elgraph.documents import Document, Link, Origin
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.own_entities import OwnEntity, add_entities, remove_entities
 from elgraph.graph.saved import (
     MAX_SAVED_CANDIDATES,

@@ -23,21 +23,21 @@ def graph(tiny_wiki, user_server, tmp_path):
         yield graph
 
 
-def test_both_ways_of_loading_give_the_same_graph(tiny_own_graph, tiny_user_graph, snapshot):
-    assert snapshot(tiny_own_graph) == snapshot(tiny_user_graph) != []
+def test_both_ways_of_loading_give_the_same_graph(tiny_local_graph, tiny_user_graph, snapshot):
+    assert snapshot(tiny_local_graph) == snapshot(tiny_user_graph) != []
 
 
 def test_a_calendar_release_with_cypher_25_can_be_the_users_server(
-    tiny_own_graph, tiny_wiki, tmp_path, snapshot
+    tiny_local_graph, tiny_wiki, tmp_path, snapshot
 ):
-    server = tiny_own_graph.connection.server
-    languages = tiny_own_graph.connection.read("SHOW DEFAULT DATABASE YIELD defaultLanguage")
+    server = tiny_local_graph.connection.server
+    languages = tiny_local_graph.connection.read("SHOW DEFAULT DATABASE YIELD defaultLanguage")
     assert languages[0][0] == "CYPHER 25"
     with tiny_wiki.load(Home.at(tmp_path), server) as graph:
         loaded = snapshot(graph)
         drop_graph(graph.home, graph.build, server)
         assert snapshot(graph) == []
-    assert loaded == snapshot(tiny_own_graph)
+    assert loaded == snapshot(tiny_local_graph)
 
 
 def test_others_nodes_with_our_labels_are_neither_read_nor_deleted(
@@ -102,8 +102,11 @@ def test_homes_and_builds_share_a_server_without_meeting(graph, tiny_wiki, user_
     before = snapshot(graph)
     tiny_wiki.rename("Sun", "Helios", leave_redirect=False)
     neighbour = Home.at(tmp_path / "neighbour")
-    same_id = replace(tiny_wiki.build(neighbour, on_own_server=False), id=graph.build.id)
-    for home, build in [(neighbour, same_id), (graph.home, tiny_wiki.build(graph.home, on_own_server=False))]:
+    same_id = replace(tiny_wiki.build(neighbour, on_local_server=False), id=graph.build.id)
+    for home, build in [
+        (neighbour, same_id),
+        (graph.home, tiny_wiki.build(graph.home, on_local_server=False)),
+    ]:
         load_graph(home, build, user_server, SILENT)
         with open_graph(home, build, user_server) as other:
             add_entities(other, [OwnEntity("Venus", aliases=("Vesper",))])
@@ -118,7 +121,7 @@ def test_a_load_that_was_cut_short_cannot_be_opened_and_is_made_whole(
     tiny_wiki, tiny_user_graph, user_server, tmp_path, snapshot
 ):
     home = Home.at(tmp_path)
-    build = tiny_wiki.build(home, on_own_server=False)
+    build = tiny_wiki.build(home, on_local_server=False)
 
     class Interrupting(Progress):
         @contextmanager
@@ -142,7 +145,7 @@ def test_another_format_and_the_other_kind_of_server_are_refused(graph, user_ser
     with pytest.raises(KnowledgeBaseError, match="Set NEO4J_URI"):
         open_graph(graph.home, graph.build, None)
     with pytest.raises(KnowledgeBaseError, match="Unset NEO4J_URI"):
-        open_graph(graph.home, replace(graph.build, on_own_server=True), user_server)
+        open_graph(graph.home, replace(graph.build, on_local_server=True), user_server)
     graph.connection.run("MATCH (stamp:ElgraphBuild {owner: $owner}) SET stamp.format = 0")
     with pytest.raises(KnowledgeBaseError, match=r"format 0.*elgraph ingest"):
         open_graph(graph.home, graph.build, user_server)

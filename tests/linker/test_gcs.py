@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from elgraph.linker.gcs import GcsWeights, group_strengths, linking_factors
+from elgraph.linker.gcs.linking_factor import GcsWeights, group_strengths, linking_factors
 
 
 def random_relatedness(size, seed):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.linker.gcs import GcsWeights, linking_factors
-from elgraph.linker.gcs_search import Problem, choose
+from elgraph.linker.gcs.linking_factor import GcsWeights, linking_factors
+from elgraph.linker.gcs.search import Problem, choose
 
 WEIGHTS = GcsWeights(theta=(0.001, -0.02, 0.05, 0.6), pair=2.0, local=1.0, sigma=0.3)
 

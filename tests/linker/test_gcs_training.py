@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from elgraph.linker.gcs import GcsWeights
-from elgraph.linker.gcs_search import Problem, choose
-from elgraph.linker.gcs_training import fit_weights
+from elgraph.linker.gcs.linking_factor import GcsWeights
+from elgraph.linker.gcs.search import Problem, choose
+from elgraph.training.gcs_weights import fit_weights
 
 
 def labelled_problems(seed, count, relate):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from elgraph import Document, InputError, KnowledgeBaseError, LimitError, Linker
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS
+from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.own_entities import add_entities, remove_entities
 from elgraph.linker.models import Models
-from elgraph.own_entity import OwnEntity
 
 STORY = "Abraham Lincoln was born in Kentucky. Later, Lincoln moved to Illinois and met Zorblat Quenneville."
 PIECES = [

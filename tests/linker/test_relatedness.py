@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elgraph.graph.queries import Entity
-from elgraph.linker.relatedness import milne_witten
+from elgraph.linker.gcs.milne_witten import milne_witten
 
 
 def entity(number, pages, keep=None):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from elgraph.linker.sa_esf import Entities, Mentions, SaEsf
+from elgraph.linker.ranking.sa_esf_bilstm import Entities, Mentions, SaEsf
 from elgraph.linker.settings import TrainingSettings
 
 SMALL = TrainingSettings(

@@ -8,7 +8,7 @@ import pytest
 from small_wikis import QUICK, build, titles
 
 from elgraph import InputError, Linker
-from elgraph.linker.calibration import KNOTS, UNTUNED_CURVE, calibrated, fit_curve
+from elgraph.linker.ranking.calibration import KNOTS, UNTUNED_CURVE, calibrated, fit_curve
 from elgraph.linker.settings import TrainingSettings
 
 

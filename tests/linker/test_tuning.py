@@ -12,9 +12,9 @@ from elgraph.build.summary import describe
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.graph.own_entities import OwnEntity, add_entities
 from elgraph.home import Home
-from elgraph.linker.examples import Example
-from elgraph.linker.lessons import UNLABELLED
-from elgraph.linker.tuning import split_folds
+from elgraph.training.examples import Example
+from elgraph.training.labelled_batches import UNLABELLED
+from elgraph.training.tuning import split_folds
 
 TOWNS = [f"{start}{end}" for start in ("Bar", "Dun", "Kel", "Mor", "Tav") for end in ("ton", "wick", "ford")]
 UNLABELLED_TOWN = "Tavford again."

@@ -3,7 +3,15 @@ import re
 import pytest
 
 from elgraph.linker.cache import BatchCache
-from elgraph.linker.variants import ACRONYM, HEAD, NO_LONG_FORM, TAIL, long_forms, part_keys, spelling
+from elgraph.linker.mentions.spelling import (
+    ACRONYM,
+    HEAD,
+    NO_LONG_FORM,
+    TAIL,
+    long_forms,
+    part_keys,
+    spelling,
+)
 
 
 @pytest.mark.parametrize(

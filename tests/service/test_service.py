@@ -15,10 +15,10 @@ import rdflib
 from playwright.sync_api import expect
 
 from elgraph.errors import InputError
-from elgraph.graph.local_server import LocalServer
+from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.own_entities import add_entities, remove_entities
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home
-from elgraph.own_entity import OwnEntity
 from elgraph.service.app import MAX_REQUEST_BYTES
 from elgraph.service.schemas import DocumentOut
 from elgraph.service.server import listen

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from elgraph.home import FORMAT_VERSION, Build, Home, sync, write_atomically
+from elgraph.home import Build, Home, sync, write_atomically
+from elgraph.versions import HOME_FORMAT
 
 CHECKPOINT_FILE = "elgraph-build.json"
 MODELS_PREFIX = "elgraph-models-"
@@ -34,6 +35,7 @@ class Checkpoint:
     done: dict[str, dict[str, Any]] = field(default_factory=dict)
     training: Training | None = None
     made_in: tuple[str, int] | None = None  # the path and inode of the folder that it began in
+    format: int = HOME_FORMAT
 
     @classmethod
     def start(cls, home: Home, plan: dict[str, Any]) -> "Checkpoint":
@@ -76,8 +78,9 @@ class Checkpoint:
             language=dump.get("language", ""),
             base_url=dump.get("base_url", ""),
             models=models,
-            on_own_server=self.plan["server"] is None,
+            on_local_server=self.plan["server"] is None,
             case_sensitive=dump.get("case_sensitive", False),
+            format=self.format,
             summary={
                 "sources": [Path(file).name for file, *_ in self.plan["files"]],
                 "skipped": dump.get("skipped", 0),
@@ -91,9 +94,7 @@ class Checkpoint:
 
     def save(self) -> None:
         fields = {name: value for name, value in asdict(self).items() if name != "path"}
-        write_atomically(
-            self.path / CHECKPOINT_FILE, json.dumps({"format": FORMAT_VERSION, **fields}, indent=1)
-        )
+        write_atomically(self.path / CHECKPOINT_FILE, json.dumps(fields, indent=1))
 
 
 def _new_id() -> str:
@@ -101,12 +102,12 @@ def _new_id() -> str:
 
 
 def read_checkpoints(home: Home) -> dict[str, Checkpoint]:
-    """This home's builds by id. A folder without our record, or in another format, is not ours to touch."""
+    """This home's builds by id. A folder without our record, or in a later format, is not ours to touch."""
     checkpoints = {}
     for file in sorted(home.builds.glob(f"*/{CHECKPOINT_FILE}")):
         try:
             record = json.loads(file.read_bytes())
-            if record.pop("format") == FORMAT_VERSION:
+            if record["format"] <= HOME_FORMAT:
                 record["training"] = record["training"] and Training(**record["training"])
                 checkpoints[file.parent.name] = Checkpoint(file.parent, **record)
         except (ValueError, KeyError, TypeError):

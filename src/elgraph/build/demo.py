@@ -6,7 +6,6 @@ from pathlib import Path
 
 from elgraph.build.checkpoints import read_checkpoints
 from elgraph.build.ingest import ingest
-from elgraph.build.switching import live_or_none
 from elgraph.graph.connection import ServerSettings
 from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
@@ -34,8 +33,8 @@ def demo_home(path: str | Path | None = None) -> Home:
 
 def build_demo(home: Home, *, server: ServerSettings | None = None, progress: Progress) -> Build:
     """Ingest and train on the excerpt, unless that is done."""
-    live = live_or_none(home)
-    if live and live.models and live.on_own_server == (server is None):
+    live = home.live() if home.pointer.exists() else None
+    if live and live.models and live.on_local_server == (server is None):
         return live
     settings = TrainingSettings.preset("quick")
     return ingest(home, [str(excerpt_file())], server=server, settings=settings, progress=progress)

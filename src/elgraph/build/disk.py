@@ -42,9 +42,11 @@ def bytes_for_models(counts: dict[str, int], corpus_characters: int) -> float:
     return MODEL_BYTES_PER_ENTITY * counts["entities"] + WORK_BYTES_PER_CHARACTER * corpus_characters
 
 
-def bytes_for_build(compressed_bytes: float, *, on_own_server: bool, corpus_characters: int | None) -> float:
+def bytes_for_build(
+    compressed_bytes: float, *, on_local_server: bool, corpus_characters: int | None
+) -> float:
     """A whole build at its largest, from its dump's size. `corpus_characters` is None with no training."""
-    total = compressed_bytes * (COUNTED_BYTES + STORE_BYTES * on_own_server)
+    total = compressed_bytes * (COUNTED_BYTES + STORE_BYTES * on_local_server)
     if corpus_characters is not None:
         corpus = min(int(TEXT_CHARACTERS * compressed_bytes), corpus_characters)
         total += bytes_for_models({"entities": int(ENTITIES * compressed_bytes)}, corpus)

@@ -7,15 +7,14 @@ from pathlib import Path
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.home import Home, write_atomically
-
-LABELS_FORMAT = 1
+from elgraph.versions import USER_DATA_FORMAT
 
 
 def kept_labels(home: Home) -> list[GoldDocument]:
     try:
         record = json.loads(_file(home).read_bytes())
-        if record["format"] != LABELS_FORMAT:
-            raise ValueError(f"it has format {record['format']}, and this version reads {LABELS_FORMAT}")
+        if record["format"] != USER_DATA_FORMAT:
+            raise ValueError(f"it has format {record['format']}, and this version reads {USER_DATA_FORMAT}")
         return [
             GoldDocument(each["id"], each["text"], [GoldMention(**mention) for mention in each["mentions"]])
             for each in record["documents"]
@@ -37,7 +36,7 @@ def with_kept_labels(home: Home, new: list[GoldDocument]) -> list[GoldDocument]:
 def keep_labels(home: Home, labels: list[GoldDocument]) -> None:
     if labels:
         write_atomically(
-            _file(home), json.dumps({"format": LABELS_FORMAT, "documents": [*map(asdict, labels)]})
+            _file(home), json.dumps({"format": USER_DATA_FORMAT, "documents": [*map(asdict, labels)]})
         )
     else:
         _file(home).unlink(missing_ok=True)

@@ -21,7 +21,7 @@ from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
 if TYPE_CHECKING:
-    from elgraph.linker.training_run import TrainingRun
+    from elgraph.training.run import TrainingRun
 
 
 def train_models(
@@ -36,8 +36,8 @@ def train_models(
     """Returns the finished folder. Given `gold`, it holds the live models, tuned on exactly those labels."""
     # Imported late: `ingest --no-train` needs no torch.
     from elgraph.embeddings.pages import count_characters
-    from elgraph.linker.training import STAGES, TrainingRun
-    from elgraph.linker.tuning import tune, untune
+    from elgraph.training.stages import STAGES, TrainingRun
+    from elgraph.training.tuning import tune, untune
 
     stages: Sequence[tuple[str, Callable[[TrainingRun], None]]] = STAGES
     live, build = live_or_none(home), checkpoint.build()
@@ -76,7 +76,7 @@ def train_models(
 def _tune_again(
     home: Home, server: ServerSettings | None, labels: list[GoldDocument], run: "TrainingRun"
 ) -> None:
-    from elgraph.linker.tuning import tune
+    from elgraph.training.tuning import tune
 
     if (live := live_or_none(home)) and live.id != run.build.id:
         # Without the user's entities, labels that name them would teach NIL.

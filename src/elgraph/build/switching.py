@@ -7,11 +7,12 @@ from pathlib import Path
 
 from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
-from elgraph.graph import java
 from elgraph.graph.carry_over import carry_over, settle, unsettled_file
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import drop_graph
-from elgraph.graph.local_server import LocalServer
+from elgraph.graph.queries import Graph
+from elgraph.graph.server import java
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
 
@@ -22,15 +23,13 @@ _GRAPH_GONE = "graph gone"
 
 
 def live_or_none(home: Home) -> Build | None:
-    try:
-        return home.live()
-    except KnowledgeBaseError:
-        return None
+    """None only for a home that has no knowledge base. One that cannot be read may hold the user's data."""
+    return home.live(any_format=True) if home.pointer.exists() else None
 
 
 def server_of(build: Build, server: ServerSettings | None) -> ServerSettings | None:
     """Where a build's graph is, which need not be where the next one goes."""
-    if build.on_own_server:
+    if build.on_local_server:
         return None
     if server is None:
         raise DatabaseError(
@@ -38,6 +37,23 @@ def server_of(build: Build, server: ServerSettings | None) -> ServerSettings | N
             "Set NEO4J_URI to that server, or choose another folder with --home."
         )
     return server
+
+
+def check_old_graph(home: Home, server: ServerSettings | None) -> None:
+    """Fail now, not after hours of building, if the user's data cannot be read."""
+    if previous := live_or_none(home):
+        _open_old_graph(home, previous, server).close()
+
+
+def _open_old_graph(home: Home, build: Build, server: ServerSettings | None) -> Graph:
+    server = server_of(build, server)
+    try:
+        return open_graph(home, build, server)
+    except (KnowledgeBaseError, DatabaseError) as error:
+        raise KnowledgeBaseError(
+            f"Your own data in build {build.id} cannot be read, so no new build goes live. {error} "
+            f"To go on without that data, delete {home.pointer} and run `elgraph ingest SOURCE`."
+        ) from error
 
 
 def go_live(
@@ -50,12 +66,9 @@ def go_live(
         new_graph = stack.enter_context(open_graph(home, build, server_of(build, server)))
         old_graph = None
         if previous and previous.id != build.id:
-            try:
-                old_graph = stack.enter_context(open_graph(home, previous, server_of(previous, server)))
-            except KnowledgeBaseError as error:
-                progress.note(f"Your own data stays behind in build {previous.id}: {error}")
+            old_graph = stack.enter_context(_open_old_graph(home, previous, server))
         if previous is None or previous.id != build.id:
-            checkpoint.replaces = previous.id if previous and old_graph else None
+            checkpoint.replaces = previous.id if previous else None
             checkpoint.save()
         stack.enter_context(home.edit_lock())
         if old_graph:
@@ -98,7 +111,7 @@ def delete_unused_models(checkpoint: Checkpoint, live: Build | None) -> None:
 
 
 def stop_server(home: Home, build: Build) -> None:
-    if build.on_own_server and build.store.exists():
+    if build.on_local_server and build.store.exists():
         LocalServer(home, build).stop()
 
 
@@ -122,7 +135,7 @@ def drop_left_graph(home: Home, build_id: str, server: ServerSettings) -> None:
         raise InputError(f"{home.path} has not left a graph of build {build_id} on the server. {others}")
     if (original := Path(os.fsdecode(left[build_id].read_bytes()))).joinpath(CHECKPOINT_FILE).exists():
         raise InputError(f"{original} still uses that graph. Nothing was deleted.")
-    drop_graph(home, Build(build_id, home.builds / build_id, on_own_server=False), server)
+    drop_graph(home, Build(build_id, home.builds / build_id, on_local_server=False), server)
     left[build_id].unlink()
 
 

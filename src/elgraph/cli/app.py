@@ -16,6 +16,7 @@ _COMMANDS = [
     building.demo,
     building.ingest,
     building.train,
+    building.upgrade,
     linking.link,
     linking.browse,
     linking.evaluate,
@@ -46,7 +47,7 @@ class _Commands(click.Group):
         except MemoryError:
             print_error("Out of memory.")
         except KeyboardInterrupt:
-            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train")
+            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train", "upgrade")
             click.echo(f"\nInterrupted.{' Run the same command again to resume.' * can_resume}", err=True)
             ctx.exit(INTERRUPTED)
         ctx.exit(1)

@@ -154,3 +154,19 @@ def train(
         print_line("The tune was not clearly better, so nothing changed. Try more labels.")
     else:
         print_rows(describe(build))
+
+
+@click.command(epilog=examples("upgrade", "upgrade --home ./demo"))
+@knowledge_base_options
+def upgrade() -> None:
+    """Bring a knowledge base that an earlier elgraph made to the present format.
+
+    It needs no dump, and takes about as long as the first build. All your own data comes along.
+    A stopped run resumes when run again.
+    """
+    from elgraph.build.summary import describe
+    from elgraph.build.upgrade import upgrade
+
+    build, to_do = upgrade(chosen_home(), server=chosen_server(), progress=chosen_progress())
+    print_rows(describe(build))
+    print_line(" ".join(["The knowledge base has the present format.", *to_do]))

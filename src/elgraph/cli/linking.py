@@ -26,7 +26,7 @@ from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 
 if TYPE_CHECKING:
-    from elgraph.documents import Document, LinkedDocument
+    from elgraph.documents import Document, LinkedText
 
 _FORMAT_SUFFIXES = {
     "table": (),
@@ -99,7 +99,7 @@ def link(
     A bad document is reported, the others are linked, and the exit code is 1.
     """
     from elgraph.cli.destination import Destination
-    from elgraph.corpus import link_corpus, saving
+    from elgraph.corpus.linking import link_corpus, saving
     from elgraph.formats.results import WRITERS
 
     destination = Destination(output)
@@ -164,9 +164,9 @@ def browse(
     """
     import webbrowser
 
-    from elgraph.corpus import saving
+    from elgraph.corpus.linking import saving
     from elgraph.graph.browser import STYLE_SHEET, browser_url
-    from elgraph.graph.local_server import LocalServer
+    from elgraph.graph.server.local_server import LocalServer
 
     source = chosen_linker(concepts, ner)
     with _Batch() as batch, source.open() as linker:
@@ -215,7 +215,7 @@ def evaluate(
     Prints candidate recall, precision, recall and F1, with mentions given and end to end, beside the
     most frequent sense.
     """
-    from elgraph.evaluation import evaluate, format_scores, scores_json
+    from elgraph.corpus.evaluation import evaluate, format_scores, scores_json
     from elgraph.formats.escaping import json_text
     from elgraph.formats.gold import read_gold_sets
 
@@ -281,9 +281,7 @@ class _Batch:
             raise click.exceptions.Exit(1)
 
 
-def _counting(
-    items: Iterator["LinkedDocument"], advance: Callable[[float], None]
-) -> Iterator["LinkedDocument"]:
+def _counting(items: Iterator["LinkedText"], advance: Callable[[float], None]) -> Iterator["LinkedText"]:
     for item in items:
         yield item
         advance(1)

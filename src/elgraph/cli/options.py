@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from elgraph.corpus import LinkerSource
+    from elgraph.corpus.linking import LinkerSource
     from elgraph.graph.connection import ServerSettings
     from elgraph.home import Home
     from elgraph.progress import Progress
@@ -130,12 +130,12 @@ def chosen_server() -> "ServerSettings | None":
 
 
 def chosen_linker(concepts: bool, ner: str | None) -> "LinkerSource":
-    from elgraph.corpus import LinkerSource
-    from elgraph.graph.local_server import LocalServer
+    from elgraph.corpus.linking import LinkerSource
+    from elgraph.graph.server.local_server import LocalServer
 
     home = chosen_home()
     build = home.live()  # A missing knowledge base is reported before any input is waited for.
     server = chosen_server()
-    if server is None and build.on_own_server and build.models:
+    if server is None and build.on_local_server and build.models:
         LocalServer(home, build, chosen_progress()).start()  # The linker would do it too, but in silence.
     return LinkerSource(home.path, server, concepts, ner)

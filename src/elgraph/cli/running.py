@@ -14,23 +14,23 @@ from elgraph.cli.options import (
     knowledge_base_options,
 )
 from elgraph.cli.output import print_line, print_note, print_rows
-from elgraph.errors import InputError
+from elgraph.errors import InputError, KnowledgeBaseError
 
 if TYPE_CHECKING:
-    from elgraph.graph.local_server import LocalServer, ServerStatus
+    from elgraph.graph.server.local_server import LocalServer, ServerStatus
 
 
 @click.command(epilog=examples("info", "info --home ./demo"))
 @knowledge_base_options
 def info() -> None:
     """Tell which dump and models are loaded."""
-    from elgraph.build.ingest import waiting_build
+    from elgraph.build.stages import waiting_build
     from elgraph.build.summary import describe
-    from elgraph.graph.local_server import LocalServer
+    from elgraph.graph.server.local_server import LocalServer
 
     home = chosen_home()
     build, waiting = home.live(), waiting_build(home)
-    if not build.on_own_server:
+    if not build.on_local_server:
         server = "a server of your own"
     elif status := LocalServer(home, build).status():
         server = f"running at {status.uri}"
@@ -86,7 +86,7 @@ def db() -> None:
 @knowledge_base_options
 def start() -> None:
     """Start Neo4j, unless it is running."""
-    _print_status(_own_server().start())
+    _print_status(_local_server().start())
 
 
 @db.command(epilog=examples("db stop"))
@@ -99,13 +99,18 @@ def stop() -> None:
     if not stop_servers(home) and not home.builds.is_dir():
         home.live()  # says what is missing
     print_line(f"No Neo4j of {home.path} is running now.")
+    if home.pointer.exists():
+        try:
+            home.live()
+        except KnowledgeBaseError as error:
+            print_note(str(error))
 
 
 @db.command(epilog=examples("db status"))
 @knowledge_base_options
 def status() -> None:
     """Tell whether Neo4j is running, and where."""
-    _print_status(_own_server().status())
+    _print_status(_local_server().status())
 
 
 @db.command(epilog=examples("db drop 20260101-120000-a1b2c3"))
@@ -130,11 +135,11 @@ def drop(build: str, yes: bool) -> None:
     print_line(f"Deleted the graph of build {build}.")
 
 
-def _own_server() -> "LocalServer":
-    from elgraph.graph.local_server import LocalServer
+def _local_server() -> "LocalServer":
+    from elgraph.graph.server.local_server import LocalServer
 
     home = chosen_home()
-    if not (build := home.live()).on_own_server:
+    if not (build := home.live()).on_local_server:
         raise InputError(
             "This knowledge base is on a Neo4j server of your own, which elgraph does not control."
         )

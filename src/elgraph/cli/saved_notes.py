@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable
 from typing import Self
 
 from elgraph.cli.output import print_note
-from elgraph.documents import LinkedDocument
+from elgraph.documents import LinkedText
 
 _MOST_LISTED = 5
 
@@ -15,9 +15,7 @@ class SavedNotes:
     def __init__(self) -> None:
         self._ids: dict[str, str] = {}  # from the id in the graph to that in the results
 
-    def noting(
-        self, saved: Iterable[tuple[LinkedDocument, str | None]]
-    ) -> Generator[LinkedDocument, None, None]:
+    def noting(self, saved: Iterable[tuple[LinkedText, str | None]]) -> Generator[LinkedText, None, None]:
         for document, saved_id in saved:
             if saved_id is not None:
                 self._ids.setdefault(saved_id, str(document.id))

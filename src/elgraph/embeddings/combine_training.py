@@ -55,8 +55,8 @@ class CombineTrainer:
         self._relations = BoundedRowAdagrad(model.rel_emb.weight, RELATION_BOUND)
 
     def step(self, heads: Tensor, relations: Tensor, tails: Tensor, learning_rate: float) -> None:
-        rivals = self._model.sample_rivals(heads, tails)
-        ids, entity_gradients, relation_gradients = self._model.gradients(heads, relations, tails, rivals)
+        negatives = self._model.sample_negatives(heads, tails)
+        ids, entity_gradients, relation_gradients = self._model.gradients(heads, relations, tails, negatives)
         self._entities.step(ids, entity_gradients, learning_rate)
         self._relations.step(relations, relation_gradients, learning_rate)
 
@@ -85,8 +85,7 @@ def train_combine(
         progress.task("Training structure vectors", total) as advance,
     ):
         torch.manual_seed(seed)
-        # Evenly drawn rivals are nearly all obscure, and beating them teaches fame instead of topic.
-        model = CombinE(entity_count, relation_count, dimensions, by_frequency=True).to(device)
+        model = CombinE(entity_count, relation_count, dimensions).to(device)
         trainer = CombineTrainer(model)
         for _ in range(epochs):
             shuffler.shuffle(order)

@@ -52,8 +52,8 @@ class JoinedPages:
         return cls(words, np.searchsorted(words.starts, offsets), links[links[:, 1] > links[:, 0]])
 
 
-def lot(title: str) -> float:
-    """A page's fixed place in [0, 1). A sample of pages is a range of lots."""
+def page_position(title: str) -> float:
+    """A page's fixed place in [0, 1). A sample of pages is a range of these."""
     return zlib.crc32(title.encode()) / 2**32
 
 
@@ -79,11 +79,11 @@ def resolve_titles(titles: list[str], work: Path) -> list[int]:
 
 
 def read_pages(shard: Path, work: Path, share: Share) -> list[Page]:
-    """The articles of a shard whose lots fall in `share`."""
+    """The articles of a shard whose positions fall in `share`."""
     table = pq.read_table(shard, columns=["title", "kind", "text", "anchors", "targets", "starts"])
     headers = zip(table["title"].to_pylist(), table["kind"].to_pylist(), strict=True)
     chosen = np.array(
-        [kind == "article" and share[0] <= lot(title) < share[1] for title, kind in headers], bool
+        [kind == "article" and share[0] <= page_position(title) < share[1] for title, kind in headers], bool
     )
     rows = table.filter(chosen).to_pylist()
     entities = iter(

@@ -11,8 +11,8 @@ from pathlib import Path
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
 from elgraph.formats.json_lines import Record
+from elgraph.formats.own_entity import OwnEntity, within_limits
 from elgraph.formats.text_files import open_text
-from elgraph.own_entity import OwnEntity, within_limits
 
 MAX_CSV_CHARACTERS = 50_000_000
 FIELDS = ("title", "description", "aliases", "links", "url")

@@ -12,7 +12,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.documents import Candidate, Link, LinkedText
 from elgraph.turns import giving_way
 
 ATTENTION_WORDS = 12
@@ -48,7 +48,7 @@ _PAGE = """<!doctype html>
 """
 
 
-def render_page(documents: Iterable[LinkedDocument], *, form: str = "", form_script: str = "") -> str:
+def render_page(documents: Iterable[LinkedText], *, form: str = "", form_script: str = "") -> str:
     """A page for documents linked with `explain=True`.
 
     `form` is trusted markup to put above them, and `form_script` may call its server and `showDocuments`.
@@ -65,7 +65,7 @@ def render_page(documents: Iterable[LinkedDocument], *, form: str = "", form_scr
     )
 
 
-def notebook_html(document: LinkedDocument) -> str:
+def notebook_html(document: LinkedText) -> str:
     """The page in a sandboxed frame, where it can neither restyle nor reach the notebook."""
     return (
         '<iframe title="elgraph" sandbox="allow-scripts allow-popups allow-popups-to-escape-sandbox" '
@@ -74,7 +74,7 @@ def notebook_html(document: LinkedDocument) -> str:
     )
 
 
-def view_data(document: LinkedDocument) -> dict[str, Any]:
+def view_data(document: LinkedText) -> dict[str, Any]:
     """What the page's scripts read. Entities are listed once and named by number, to keep a book small."""
     described: dict[str, Link | Candidate] = {
         link.title: link for link in document.links if link.title is not None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from elgraph.documents import Document, Link, LinkedDocument
+from elgraph.documents import Document, Link, LinkedText
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.escaping import json_text
 from elgraph.formats.labels import (
@@ -72,12 +72,12 @@ def read_request(turtle: str) -> list[Document]:
     ]
 
 
-def to_nif(documents: Iterable[LinkedDocument]) -> str:
+def to_nif(documents: Iterable[LinkedText]) -> str:
     """Results as Turtle. For documents from `read_request`, this is the answer that GERBIL expects."""
     return "".join(nif_chunks(documents))
 
 
-def nif_chunks(documents: Iterable[LinkedDocument]) -> Iterator[str]:
+def nif_chunks(documents: Iterable[LinkedText]) -> Iterator[str]:
     yield PREFIXES
     for document in documents:
         name = str(document.id)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from elgraph.documents import Candidate, Link, LinkedDocument
+from elgraph.documents import Candidate, Link, LinkedText
 from elgraph.formats.escaping import json_text, printable, spreadsheet_cell
 from elgraph.formats.nif import nif_chunks
 from elgraph.formats.table import format_table
@@ -15,7 +15,7 @@ CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence"
 _SCORES = ("score", "prior", "context", "coherence")
 
 
-def to_json(document: LinkedDocument, *, candidates: bool | None = None) -> dict[str, Any]:
+def to_json(document: LinkedText, *, candidates: bool | None = None) -> dict[str, Any]:
     """`candidates` says whether links list theirs; by default they all do if any has one."""
     if candidates is None:
         candidates = any(link.candidates for link in document.links)
@@ -42,12 +42,12 @@ def _candidate_json(candidate: Candidate) -> dict[str, Any]:
     return {"title": candidate.title, "url": candidate.url, "qid": candidate.qid, **scores}
 
 
-def json_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+def json_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     for document in documents:
         yield json_text(to_json(document, candidates=top > 0)) + "\n"
 
 
-def table_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     for number, document in enumerate(documents):
         rows: list[list[object]] = [["Start", "End", "Mention", "Entity", "Confidence"]]
         rows[0] += ["Prior", "Context", "Coherence"] if top else []
@@ -64,7 +64,7 @@ def table_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]
         yield f"{heading}\n{table}"
 
 
-def csv_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     """A row for each link, with a pair of columns for each of its `top` candidates."""
     rivals = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
     yield _csv_text([[*CSV_COLUMNS, *rivals]])
@@ -85,7 +85,7 @@ def _csv_text(rows: list[list[Any]]) -> str:
     return text.getvalue()
 
 
-def graphml_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+def graphml_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     """One graph, in which documents share their entities. Their ids must differ."""
     import networkx
 
@@ -104,14 +104,14 @@ def graphml_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[st
     yield file.getvalue().decode() + "\n"
 
 
-def html_chunks(documents: Iterable[LinkedDocument], top: int) -> Iterator[str]:
+def html_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     from elgraph.formats.html import render_page
 
     yield render_page(documents)
 
 
 # Each takes the documents and the number of candidates that was asked for.
-WRITERS: dict[str, Callable[[Iterable[LinkedDocument], int], Iterator[str]]] = {
+WRITERS: dict[str, Callable[[Iterable[LinkedText], int], Iterator[str]]] = {
     "table": table_chunks,
     "json": json_chunks,
     "csv": csv_chunks,

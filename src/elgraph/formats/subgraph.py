@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import LinkedDocument
+from elgraph.documents import LinkedText
 from elgraph.errors import ElgraphError
 
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import py2neo
 
 
-def to_networkx(document: LinkedDocument) -> "networkx.DiGraph[str]":
+def to_networkx(document: LinkedText) -> "networkx.DiGraph[str]":
     """Nodes have a `kind` (Document, Mention or Entity), edges a `kind` (HAS_MENTION, CANDIDATE,
     LINKED_TO or RELATED_TO). The edge to a winner is LINKED_TO, and has its scores as a candidate too.
 
@@ -40,7 +40,7 @@ def to_networkx(document: LinkedDocument) -> "networkx.DiGraph[str]":
     return graph
 
 
-def to_py2neo(document: LinkedDocument) -> "py2neo.Subgraph":
+def to_py2neo(document: LinkedText) -> "py2neo.Subgraph":
     """The same graph, with each `kind` as a node's label or a relationship's type. No server is needed."""
     try:
         from py2neo import Node, Relationship, Subgraph

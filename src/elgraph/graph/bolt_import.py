@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from elgraph.graph import rows
+from elgraph.graph import blocks, rows
 from elgraph.graph.bolt import Connection
 from elgraph.graph.hand_made.marks import undo_copy
 from elgraph.graph.kinds import KINDS
@@ -14,7 +14,7 @@ from elgraph.graph.schema import OUR_RELATIONSHIPS, OURS, RELEASE_NODE
 from elgraph.progress import Progress
 
 _BATCH = 10_000
-_ENTITY_BATCH = 2_000  # An entity's row is up to 33 kB.
+_ENTITY_BATCH = 2_000  # An entity's in-links are up to 33 kB.
 _SOURCES_PER_TRANSACTION = 250
 _NODES_PER_STATEMENT = 1_000_000
 _TABLES = ("entities", "refers_to", "redirects", "links", "facts")
@@ -24,11 +24,19 @@ _ENTITIES = f"""
 UNWIND range(0, size($id) - 1) AS i
 CREATE (:Entity:ElgraphEntity {{
   id: $id[i], title: $title[i], description: nullif($description[i], ''), qid: $qid[i],
-  has_page: $has_page[i], inlink_count: $inlink_count[i], inlinks: $inlinks[i], {OURS}}})
+  has_page: $has_page[i], inlink_count: $inlink_count[i], {OURS}}})
+"""
+_INLINKS = f"""
+UNWIND range(0, size($block) - 1) AS i
+CREATE (:ElgraphInlinks {{block: $block[i], bounds: $bounds[i], packed: $packed[i], {OURS}}})
+"""
+_CANDIDATES = f"""
+UNWIND range(0, size($block) - 1) AS i
+CREATE (:ElgraphCandidates {{block: $block[i], packed: $packed[i], {OURS}}})
 """
 _NAMES = f"""
 UNWIND range(0, size($key) - 1) AS i
-CREATE (:Name:ElgraphName {{key: $key[i], count: $count[i], candidates: $candidates[i], {OURS}}})
+CREATE (:Name:ElgraphName {{key: $key[i], count: $count[i], {OURS}}})
 """
 _REFERS_TO = f"""
 UNWIND range(0, size($key) - 1) AS i
@@ -55,7 +63,7 @@ def send_tables(connection: Connection, tables: Path, progress: Progress) -> Non
     with progress.task(f"Loading the graph into {connection.server.uri}", total) as advance:
         for cypher, batch in _statements(tables):
             _send(connection, cypher, batch.to_pydict())
-            advance(0 if cypher is _NAMES else len(batch))
+            advance(0 if cypher in (_NAMES, _INLINKS, _CANDIDATES) else len(batch))
 
 
 def delete_build(connection: Connection) -> None:
@@ -90,8 +98,12 @@ def _send(connection: Connection, cypher: str, columns: dict[str, list[Any]]) ->
 
 
 def _statements(tables: Path) -> Iterator[tuple[str, pa.Table]]:
-    for batch in rows.batches(tables, "entities", _ENTITY_BATCH):
+    for batch in rows.batches(tables, "entities", _ENTITY_BATCH, rows.ENTITY_PROPERTIES):
         yield _ENTITIES, batch
+    for batch in blocks.pack_inlinks(tables, _ENTITY_BATCH):
+        yield _INLINKS, batch
+    for batch in blocks.pack_candidates(tables, _BATCH):
+        yield _CANDIDATES, batch
     for nodes, refers in rows.names(tables, _BATCH):
         yield _NAMES, nodes
         yield _REFERS_TO, refers.drop_columns("name").append_column("key", nodes["key"].take(refers["name"]))

@@ -6,7 +6,8 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from elgraph.errors import DatabaseError
 from elgraph.graph.queries import Graph
-from elgraph.graph.server_config import DATABASE, STYLE_SHEET
+from elgraph.graph.schema import node_marks
+from elgraph.graph.server.config import DATABASE, STYLE_SHEET
 
 __all__ = ["STYLE_SHEET", "browser_url", "document_query"]
 
@@ -17,7 +18,7 @@ _DEFAULT_PORTS = {"http": "7474", "https": "7473"}
 
 def document_query(graph: Graph, document_id: str | int) -> str:
     """Cypher for a document's subgraph. Browser itself adds the relationships between the candidates."""
-    id_, owner, build = map(_literal, (str(document_id), graph.home.owner, graph.build.id))
+    id_, (owner, build) = _literal(str(document_id)), node_marks(graph.home, graph.build).values()
     return (
         f"MATCH (d:ElgraphDocument {{id: {id_}, owner: {owner}, build: {build}}})\n"
         "OPTIONAL MATCH (d)-[:HAS_MENTION]->(m)\n"

@@ -8,18 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from elgraph.graph import rows
-from elgraph.graph.local_server import LocalServer
+from elgraph.graph import blocks, rows
+from elgraph.graph.kinds import KINDS
+from elgraph.graph.schema import node_marks
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build
 
 _BATCH = 100_000
-_ENTITY_BATCH = 20_000  # An entity's row is up to 33 kB.
+_INLINKS_BATCH = 20_000  # An entity's are up to 33 kB.
 
 
 def import_tables(server: LocalServer, build: Build) -> None:
     """Replace the server's store with one that holds the build's tables."""
     server.clear()
-    files = _ImportFiles(server.store / "import", {"owner": server.home.owner, "build": build.id})
+    files = _ImportFiles(server.store / "import", node_marks(server.home, build))
     try:
         try:
             _write_all(files, build.tables)
@@ -33,7 +35,7 @@ def import_tables(server: LocalServer, build: Build) -> None:
 class _ImportFiles:
     """One file for each kind of node and relationship. Column names are the importer's headers."""
 
-    def __init__(self, folder: Path, marks: dict[str, str]) -> None:
+    def __init__(self, folder: Path, marks: dict[str, int | str]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         self.folder = folder
@@ -47,7 +49,10 @@ class _ImportFiles:
         self._node_count += len(table)
         for name, value in self._marks.items():
             table = table.append_column(name, pa.repeat(value, len(table)))
-        self._write(f"--nodes={label}:Elgraph{label}", table.append_column(":ID", pa.array(ids)))
+        self._write(
+            f"--nodes={':'.join(filter(None, [KINDS[label].readable_label, label]))}",
+            table.append_column(":ID", pa.array(ids)),
+        )
         return ids
 
     def relationships(self, kind: str, starts: pa.Array, ends: pa.Array, **properties: pa.Array) -> None:
@@ -77,23 +82,30 @@ class _ImportFiles:
 
 def _write_all(files: _ImportFiles, tables: Path) -> None:
     # Entities come first, so that their ids are also their nodes' ids.
-    for batch in rows.batches(tables, "entities", _ENTITY_BATCH):
-        inlinks = _signed_bytes(batch["inlinks"].combine_chunks())
-        files.nodes("Entity", batch.drop_columns("inlinks").append_column("inlinks:byte[]", inlinks))
+    for batch in rows.batches(tables, "entities", _BATCH, rows.ENTITY_PROPERTIES):
+        files.nodes("ElgraphEntity", batch)
+    for batch in blocks.pack_inlinks(tables, _INLINKS_BATCH):
+        files.nodes("ElgraphInlinks", _with_signed_bytes(batch.rename_columns({"bounds": "bounds:int[]"})))
+    for batch in blocks.pack_candidates(tables, _BATCH):
+        files.nodes("ElgraphCandidates", _with_signed_bytes(batch))
     for nodes, refers in rows.names(tables, _BATCH):
-        ids = files.nodes("Name", nodes.rename_columns({"candidates": "candidates:int[]"}))
+        ids = files.nodes("ElgraphName", nodes)
         starts = ids[refers["name"].to_numpy()]
         files.relationships("REFERS_TO", starts, refers["entity"], count=refers["count"], via=refers["via"])
     for batch in rows.batches(tables, "redirects", _BATCH):
-        files.relationships("REDIRECTS_TO", files.nodes("Redirect", batch.select(["title"])), batch["entity"])
+        files.relationships(
+            "REDIRECTS_TO", files.nodes("ElgraphRedirect", batch.select(["title"])), batch["entity"]
+        )
     for batch in rows.batches(tables, "links", _BATCH):
         files.relationships("LINKS_TO", batch["source"], batch["target"])
     for batch in rows.batches(tables, "facts", _BATCH):
         files.relationships("FACT", batch["source"], batch["target"], relation=batch["relation"])
 
 
-def _signed_bytes(column: pa.BinaryArray) -> pa.ListArray:
+def _with_signed_bytes(table: pa.Table) -> pa.Table:
     """The importer takes a byte array only as a list of int8."""
+    column = table["packed"].combine_chunks()
     _, offsets, data = column.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(column) + 1, column.offset * 4)
-    return pa.ListArray.from_arrays(bounds, np.frombuffer(data or b"", np.int8))
+    signed = pa.ListArray.from_arrays(bounds, np.frombuffer(data or b"", np.int8))
+    return table.drop_columns("packed").append_column("packed:byte[]", signed)

@@ -24,7 +24,7 @@ def carry_over(old: Graph, new: Graph) -> None:
 
     Once `new` is live, `settle` must follow.
     """
-    if not old.build.on_own_server:
+    if not old.build.on_local_server:
         _copy_records(old, new)
         return
     try:
@@ -64,7 +64,7 @@ def settle(graph: Graph, progress: Progress) -> None:
 
 def _copy_all(old: Graph, new: Graph) -> None:
     undo_copy(new.connection)
-    indexes = users_indexes(old.connection, new.connection, is_shared=not new.build.on_own_server)
+    indexes = users_indexes(old.connection, new.connection, is_shared=not new.build.on_local_server)
     _copy_records(old, new)
     write_atomically(unsettled_file(new.build), json.dumps({"indexes": [], "made": {}}))
     made = +copy_hand_made(old, new)

@@ -2,9 +2,10 @@
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.bolt import Connection, ServerSettings
-from elgraph.graph.local_server import LocalServer, ServerStatus
 from elgraph.graph.queries import Graph
-from elgraph.graph.server_config import DATABASE
+from elgraph.graph.schema import node_marks
+from elgraph.graph.server.config import DATABASE
+from elgraph.graph.server.local_server import LocalServer, ServerStatus
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
 
@@ -23,12 +24,12 @@ def open_graph(
 
     A client that only follows a new build passes `even_if_stopped=False`, so as not to undo a `db stop`.
     """
-    if build.on_own_server and server is not None:
+    if build.on_local_server and server is not None:
         raise KnowledgeBaseError(
             f"The knowledge base in {home.path} is on elgraph's own Neo4j, not on {server.uri}. "
             "Unset NEO4J_URI, or build it there with `elgraph ingest SOURCE`."
         )
-    if not build.on_own_server and server is None:
+    if not build.on_local_server and server is None:
         raise KnowledgeBaseError(
             f"The knowledge base in {home.path} is on a Neo4j server of your own. "
             "Set NEO4J_URI and NEO4J_PASSWORD to reach it."
@@ -47,14 +48,14 @@ def connect(
     home: Home, build: Build, server: ServerSettings | None, progress: Progress | None = None
 ) -> Connection:
     """A connection whose statements all get `$owner` and `$build`, the marks of this build's nodes."""
-    scope = {"owner": home.owner, "build": build.id}
+    scope = node_marks(home, build)
     if server is not None:
         return Connection(server, scope)
     local = LocalServer(home, build, progress)
-    return Connection(_login(local.start()), scope, _OwnKeeper(local))
+    return Connection(_login(local.start()), scope, _LocalKeeper(local))
 
 
-class _OwnKeeper:
+class _LocalKeeper:
     def __init__(self, server: LocalServer) -> None:
         self._server = server
 

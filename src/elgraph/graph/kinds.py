@@ -1,6 +1,7 @@
 """Each kind of node that we write: what we put on it, and how to know it again in another build.
 
 Whatever else is in a graph was made by the user. So a new label, property or type must be listed here.
+Only format 1 wrote `Name.candidates`, `Name.own`, `Entity.inlinks` and RELATED_TO; an upgrade must know them.
 """
 
 from typing import NamedTuple
@@ -29,7 +30,14 @@ KINDS = {
         None,
         (),
         ("(n:ElgraphBuild)",),
-        ("format", "wiki", "articles", "entities", "revision", "last_own_id", "edited"),
+        (
+            *("format", "user_data_format", "home", "id", "wiki", "articles", "entities", "block_bits"),
+            *("revision", "last_own_id", "edited"),
+        ),
+    ),
+    "ElgraphCandidates": Kind(None, ("block",), ("(n:ElgraphCandidates {block: key.block})",), ("packed",)),
+    "ElgraphInlinks": Kind(
+        None, ("block",), ("(n:ElgraphInlinks {block: key.block})",), ("bounds", "packed")
     ),
     "ElgraphRecord": Kind(None, ("document",), (f"{_DOCUMENT}-[:STORED_AS]->(n:ElgraphRecord)",), ("json",)),
     "ElgraphMention": Kind(
@@ -83,4 +91,6 @@ _SHAPES = " OR ".join(
     f"n:{label} AND r:{'|'.join(kind.types)}" for label, kind in KINDS.items() if kind.types
 )
 # Whether we wrote `r`, which leads from `n` to another node of ours.
-IS_OUR_RELATIONSHIP = f"(({_SHAPES}) AND (NOT r:RELATED_TO OR r.document IS NOT NULL))"
+IS_OUR_RELATIONSHIP = (
+    f"(({_SHAPES}) AND (NOT r:RELATED_TO OR (r.document IS NOT NULL AND n.build IS :: STRING)))"
+)

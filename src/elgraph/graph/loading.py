@@ -3,12 +3,14 @@
 from contextlib import closing
 
 from elgraph.errors import DatabaseError
-from elgraph.graph import jars, rows, schema
+from elgraph.graph import rows, schema
+from elgraph.graph.blocks import block_bits
 from elgraph.graph.bolt import Connection, ServerSettings
 from elgraph.graph.bolt_import import delete_build, send_tables
 from elgraph.graph.bulk_import import import_tables
 from elgraph.graph.connection import connect
-from elgraph.graph.local_server import LocalServer
+from elgraph.graph.server import jars
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home, write_atomically
 from elgraph.progress import Progress
 
@@ -31,7 +33,7 @@ def check_server(server: ServerSettings | None, progress: Progress) -> None:
 def load_graph(home: Home, build: Build, server: ServerSettings | None, progress: Progress) -> None:
     """Load the build's tables until they are indexed and answering. Safe to repeat after any interruption."""
     if server is None:
-        _load_own(home, build, progress)
+        _load_local(home, build, progress)
         return
     check_server(server, progress)
     with closing(connect(home, build, server)) as connection:
@@ -39,7 +41,7 @@ def load_graph(home: Home, build: Build, server: ServerSettings | None, progress
             schema.create_indexes(connection)
             delete_build(connection)  # what an interrupted load has left
             send_tables(connection, build.tables, progress)
-            _stamp(connection, build)
+            _stamp(connection, home, build)
 
 
 def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
@@ -50,7 +52,7 @@ def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
             delete_build(connection)
 
 
-def _load_own(home: Home, build: Build, progress: Progress) -> None:
+def _load_local(home: Home, build: Build, progress: Progress) -> None:
     server = LocalServer(home, build, progress)
     # A store without this mark is made anew, since a kill or a full disk can leave it in any state.
     loaded = build.store / "data/loaded"
@@ -62,10 +64,12 @@ def _load_own(home: Home, build: Build, progress: Progress) -> None:
         import_tables(server, build)
     with closing(connect(home, build, None, progress)) as connection, progress.task("Indexing the graph"):
         schema.create_indexes(connection)
-        _stamp(connection, build)
+        _stamp(connection, home, build)
     write_atomically(loaded, build.id)
 
 
-def _stamp(connection: Connection, build: Build) -> None:
+def _stamp(connection: Connection, home: Home, build: Build) -> None:
     articles, entities = rows.article_count(build.tables), rows.row_count(build.tables, "entities")
-    schema.write_stamp(connection, build, articles=articles, entities=entities)
+    schema.write_stamp(
+        connection, home, build, articles=articles, entities=entities, block_bits=block_bits(build.tables)
+    )

@@ -4,7 +4,7 @@ What the user gave is kept as it was, in a node of its own, so that it can be un
 
     (:Name)-[:NAMES]->(:OwnEntity)-[:DESCRIBES]->(:Entity)    (:OwnEntity)-[:LINKS_TO]->(:Entity)
 
-What linking reads (`Name.own`, `Entity.own_description`, `Entity.url`) is recomputed from those nodes.
+What linking reads (`Entity.own_description`, `Entity.url`) is recomputed from those nodes.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,12 +14,12 @@ from functools import partial
 from typing import NamedTuple
 
 from elgraph.errors import InputError
+from elgraph.formats.own_entity import LIMITS_AT_ONCE, OwnEntity, within_limits
 from elgraph.graph import saved
 from elgraph.graph.bolt import Run
 from elgraph.graph.queries import Found, Graph, find_titles
 from elgraph.graph.schema import DELETE_NODES, OURS, STAMP
-from elgraph.own_entity import LIMITS_AT_ONCE, OwnEntity, within_limits
-from elgraph.wiki.names import name_key, without_qualifier
+from elgraph.wiki.names import name_key
 
 __all__ = ["AddSummary", "OwnEntity", "StoredEntity", "add_entities", "list_own", "remove_entities"]
 
@@ -43,14 +43,13 @@ SET stamp.last_own_id = stamp.last_own_id - size($titles)
 WITH stamp.last_own_id AS first
 UNWIND range(0, size($titles) - 1) AS i
 CREATE (e:Entity:ElgraphEntity {{
-  id: first + i, title: $titles[i], has_page: false, inlink_count: 0, inlinks: $no_inlinks,
-  {OURS}}})
+  id: first + i, title: $titles[i], has_page: false, inlink_count: 0, {OURS}}})
 RETURN e.title, e.id
 """
 _CREATE_NAMES = f"""
 UNWIND $keys AS key
 WITH key WHERE NOT EXISTS {{ (:ElgraphName {{key: key, {OURS}}}) }}
-CREATE (:Name:ElgraphName {{key: key, count: 0, candidates: [], {OURS}}})
+CREATE (:Name:ElgraphName {{key: key, count: 0, {OURS}}})
 """
 _CREATE_RECORDS = f"""
 UNWIND $records AS record
@@ -67,14 +66,10 @@ UNWIND record.link_ids AS id
 MATCH (target:ElgraphEntity {{id: id, {OURS}}})
 CREATE (o)-[:LINKS_TO]->(target)
 """
-_REFRESH_NAMES = f"""
+_DELETE_UNUSED_NAMES = f"""
 UNWIND $keys AS key
 MATCH (n:ElgraphName {{key: key, {OURS}}})
-WITH n, COLLECT {{
-  MATCH (n)-[:NAMES]->(:ElgraphOwn)-[:DESCRIBES]->(e) RETURN DISTINCT e.id AS id ORDER BY id
-}} AS own
-SET n.own = CASE WHEN own <> [] THEN own END
-WITH n WHERE n.own IS NULL AND size(n.candidates) = 0
+WHERE NOT EXISTS {{ (n)-[:NAMES|REFERS_TO]->() }}
 {DELETE_NODES}
 """
 _REFRESH_ENTITIES = f"""
@@ -186,8 +181,7 @@ def _batches(entities: Sequence[OwnEntity]) -> Iterator[slice]:
 
 def _name_keys(entity: OwnEntity, language: str) -> list[str]:
     """The name keys by which a text finds this entity."""
-    names = (entity.title, without_qualifier(entity.title), *entity.aliases)
-    return sorted({name_key(name, language) for name in names} - {""})
+    return sorted({name_key(name, language) for name in entity.names} - {""})
 
 
 def _write(run: Run, graph: Graph, entities: list[OwnEntity], never_redirect: Collection[str]) -> AddSummary:
@@ -200,7 +194,7 @@ def _write(run: Run, graph: Graph, entities: list[OwnEntity], never_redirect: Co
     new = [title for title in titles if title not in existing]
     with _replacing(run, titles, redraw=new) as change:
         ids = {title: found.id for title, found in existing.items()}
-        ids.update(run(_CREATE_ENTITIES, titles=new, no_inlinks=b""))
+        ids.update(run(_CREATE_ENTITIES, titles=new))
         linked = find_titles(run, _links(entities), graph.title_case)
         keys = {entity.title: _name_keys(entity, graph.build.language) for entity in entities}
         records = [
@@ -236,7 +230,7 @@ def _replacing(run: Run, titles: list[str], *, redraw: list[str]) -> Iterator[_C
     documents = saved.take_down(run, redraw)
     run(f"{_RECORDS} WITH o AS n {DELETE_NODES}", titles=titles)
     yield change
-    run(_REFRESH_NAMES, keys=list(change.keys))
+    run(_DELETE_UNUSED_NAMES, keys=list(change.keys))
     run(_REFRESH_ENTITIES, ids=list(change.ids))
     for record in documents:
         saved.draw(run, record)

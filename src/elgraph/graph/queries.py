@@ -1,37 +1,44 @@
 """The reads of linking and training. Rows are what costs over Bolt, so each returns a few long lists."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from elgraph.arrays import Ints
 from elgraph.errors import KnowledgeBaseError
+from elgraph.graph.blocks import CANDIDATE, ENTITIES_PER_BLOCK, name_blocks, unpack_candidates, unpack_inlinks
 from elgraph.graph.bolt import Connection, Run
-from elgraph.graph.reserve import require_room
 from elgraph.graph.schema import OURS, STAMP, missing_graph
-from elgraph.home import FORMAT_VERSION, Build, Home
-from elgraph.wiki.names import VIA_BITS
-from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title
+from elgraph.graph.server.reserve import require_room
+from elgraph.home import Build, Home
+from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT, mismatch
+from elgraph.wiki.names import VIA_BITS, name_hash
+from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title, page_url
 
 T = TypeVar("T")
 
-# `Name.candidates` repeats a name's REFERS_TO relationships as one list, best first, so that reading the best
-# few never walks them all. Each takes these integers; `via` is a set of VIA_BITS.
-CANDIDATE_FIELDS = ("entity", "count", "lower", "upper", "via")
 _SOURCES_PER_BATCH = 20_000
 
-NAMES = f"""
-UNWIND $keys AS key
-MATCH (n:ElgraphName {{key: key, {OURS}}})
-RETURN collect([key, n.count, n.candidates[..$length], n.own])
+CANDIDATES = f"""
+{STAMP}
+RETURN COLLECT {{
+  UNWIND $blocks AS block MATCH (n:ElgraphCandidates {{block: block, {OURS}}}) RETURN n.packed ORDER BY block
+}}, COLLECT {{
+  UNWIND CASE WHEN stamp.revision > 0 THEN range(0, size($keys) - 1) END AS place
+  MATCH (:ElgraphName {{key: $keys[place], {OURS}}})-[:NAMES]->(:ElgraphOwn)-[:DESCRIBES]->(e)
+  RETURN DISTINCT [place, e.id]
+}}
 """
 ENTITIES = f"""
-UNWIND $ids AS id
-MATCH (e:ElgraphEntity {{id: id, {OURS}}})
-RETURN collect([
-  id, e.title, coalesce(e.own_description, e.description, ''), e.qid, e.url, e.has_page, e.inlink_count,
-  e.inlinks])
+RETURN COLLECT {{
+  UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}})
+  RETURN [
+    id, e.title, coalesce(e.own_description, e.description, ''), e.qid, e.url, e.has_page, e.inlink_count]
+}}, COLLECT {{
+  UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}}) RETURN [block, n.bounds, n.packed]
+}}
 """
 RESOLVE = f"""
 UNWIND $titles AS title
@@ -52,23 +59,12 @@ RETURN fact.relation AS relation, collect(e.id), collect(target.id) ORDER BY rel
 """
 
 
-class NameRow(NamedTuple):
-    """A name's uses as a link, and parallel lists about the entities that it may refer to, best first."""
-
-    count: int  # type: ignore[assignment]
-    entities: list[int]
-    counts: list[int]
-    lower: list[int]
-    upper: list[int]
-    via: list[int]
-
-
 class Entity(NamedTuple):
     id: int  # negative for an entity of the user's own
     title: str
     description: str
     qid: str | None
-    url: str | None  # None unless the user gave one
+    url: str | None  # the one that the user gave, else its page's
     has_page: bool
     inlink_count: int
     inlinks: bytes  # sorted little-endian uint32 hashes of the linking articles, cut short for a hub
@@ -88,30 +84,53 @@ class Graph:
         self.home = home
         self.build = build
         self.title_case = TitleCase(build.language, build.case_sensitive)
-        rows = connection.read(f"{STAMP} RETURN stamp.format, stamp.articles, stamp.entities")
+        rows = connection.read(f"{STAMP} RETURN properties(stamp)")
         if not rows:
             raise missing_graph(connection, build)
-        version, articles, entities = rows[0]
-        if version != FORMAT_VERSION:
-            raise KnowledgeBaseError(
-                f"The graph has format {version}, and this version of elgraph reads format {FORMAT_VERSION}. "
-                "Build it again with `elgraph ingest SOURCE`."
-            )
-        self.article_count: int = articles
-        self.entity_count: int = entities  # Wikipedia's, whose ids are 0 to entity_count - 1
+        stamp = rows[0][0]
+        # Of a format 1 build, only the user's data is ever read, for an upgrade.
+        if not build.format == stamp["format"] == 1:
+            for subject, found, wanted in (
+                ("The graph", stamp["format"], GRAPH_FORMAT),
+                ("Your data in the graph", stamp.get("user_data_format"), USER_DATA_FORMAT),
+            ):
+                if found != wanted:
+                    raise KnowledgeBaseError(mismatch(subject, found, wanted))
+        self.article_count: int = stamp["articles"]
+        self.entity_count: int = stamp["entities"]  # Wikipedia's, whose ids are 0 to entity_count - 1
+        self._block_bits: int = stamp.get("block_bits", 0)
 
-    def names(self, keys: Sequence[str], limit: int) -> dict[str, NameRow]:
-        """The `limit` best entities of each known key, and all that the user gave it to, with via "own"."""
-        step = len(CANDIDATE_FIELDS)
-        rows = self.connection.read(NAMES, keys=list(keys), length=limit * step)[0][0]
-        return {
-            key: _with_own(NameRow(count, *(packed[at::step] for at in range(step))), own or ())
-            for key, count, packed, own in rows
-        }
+    def candidates(self, keys: Sequence[str]) -> tuple[NDArray[Any], Ints]:
+        """Rows of `CANDIDATE` for the best entities of each key, and the place in `keys` of each row.
+
+        After them come rows with via "own" for the entities that the user gave a key to.
+        """
+        hashes = np.array([*map(name_hash, keys)], np.uint64)
+        blocks = np.unique(name_blocks(hashes, self._block_bits)).tolist()
+        if not (found := self.connection.read(CANDIDATES, blocks=blocks, keys=list(keys))):
+            raise missing_graph(self.connection, self.build)
+        packed, given = found[0]
+        rows, places = unpack_candidates(packed, hashes)
+        if not given:
+            return rows, places
+        own = np.zeros(len(given), CANDIDATE)
+        own_places, own["entity"] = np.array(given).T
+        own["via"] = VIA_BITS["own"]
+        return np.concatenate([rows, own]), np.concatenate([places, own_places])
 
     def entities(self, ids: Sequence[int]) -> dict[int, Entity]:
-        rows = self.connection.read(ENTITIES, ids=list(map(int, ids)))[0][0]
-        return {row[0]: Entity._make(row) for row in rows}
+        ids = list(map(int, ids))
+        wanted = list({id_ // ENTITIES_PER_BLOCK for id_ in ids})
+        ((rows, found),) = self.connection.read(ENTITIES, ids=ids, blocks=wanted)
+        blocks = {block: (bounds, packed) for block, bounds, packed in found}
+        entities = {}
+        for id_, title, description, qid, url, has_page, inlink_count in rows:
+            block = blocks.get(id_ // ENTITIES_PER_BLOCK)
+            inlinks = unpack_inlinks(id_, *block) if block else b""
+            if url is None and id_ >= 0 and self.build.base_url:
+                url = page_url(self.build.base_url, title)
+            entities[id_] = Entity(id_, title, description, qid, url, has_page, inlink_count, inlinks)
+        return entities
 
     def find(self, titles: Sequence[str]) -> dict[str, Found]:
         return find_titles(self.connection.read, titles, self.title_case)
@@ -146,7 +165,7 @@ class Graph:
                 raise missing_graph(self.connection, self.build)
             return work(run)
 
-        if self.build.on_own_server:
+        if self.build.on_local_server:
             require_room(self.build.store)
         return self.connection.write(locked)
 
@@ -169,18 +188,6 @@ def find_titles(run: Run, titles: Sequence[str], case: TitleCase = USUAL_CASE) -
     rows = run(RESOLVE, titles=list(set().union(*spellings.values())))[0][0]
     found = {spelling: Found(id_, title, title != spelling) for spelling, id_, title in rows}
     return {title: found[s] for title, forms in spellings.items() for s in reversed(forms) if s in found}
-
-
-def _with_own(row: NameRow, own: Sequence[int]) -> NameRow:
-    for entity in own:
-        if entity in row.entities:
-            row.via[row.entities.index(entity)] |= VIA_BITS["own"]
-        else:
-            row.entities.append(entity)
-            row.via.append(VIA_BITS["own"])
-            for counts in (row.counts, row.lower, row.upper):
-                counts.append(0)
-    return row
 
 
 def _sorted_edges(

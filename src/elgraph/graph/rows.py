@@ -8,13 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from elgraph.graph.queries import CANDIDATE_FIELDS
-from elgraph.wiki.names import SOURCES, VIA_BITS
-
-# How the tables spell each set of sources, in the order of its bits.
-_VIA_SPELLINGS = [
-    ",".join(source for source in SOURCES if bits & VIA_BITS[source]) for bits in range(2 ** len(SOURCES))
-]
+ENTITY_PROPERTIES = ["id", "title", "description", "qid", "has_page", "inlink_count"]
 
 
 def row_count(tables: Path, name: str) -> int:
@@ -34,30 +28,24 @@ def batches(
 
 
 def names(tables: Path, size: int) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Name nodes (key, count, candidates) with their rows of refers_to, where `name` is the node's row."""
-    for rows in _whole_names(batches(tables, "refers_to", size)):
+    """Name nodes (key, count) with their rows of refers_to, where `name` is the node's row."""
+    for rows in whole_runs(batches(tables, "refers_to", size, ["key", "entity", "count", "via"]), "key"):
         runs = pc.run_end_encode(rows["key"].combine_chunks())
         bounds = np.concatenate([[0], runs.run_ends.to_numpy()])
-        numbers = rows.drop_columns("via").append_column(
-            "via", pc.index_in(rows["via"], pa.array(_VIA_SPELLINGS))
-        )
-        packed = np.column_stack([numbers[field].to_numpy() for field in CANDIDATE_FIELDS]).astype(np.int32)
-        nodes = {
-            "key": runs.values,
-            "count": np.add.reduceat(rows["count"].to_numpy(), bounds[:-1], dtype=np.int32),
-            "candidates": pa.ListArray.from_arrays(bounds * len(CANDIDATE_FIELDS), packed.ravel()),
-        }
+        counts = np.add.reduceat(rows["count"].to_numpy(), bounds[:-1], dtype=np.int32)
         name = pa.array(np.repeat(np.arange(len(runs.values)), np.diff(bounds)))
-        yield pa.table(nodes), rows.select(["entity", "count", "via"]).append_column("name", name)
+        yield (
+            pa.table({"key": runs.values, "count": counts}),
+            rows.drop_columns("key").append_column("name", name),
+        )
 
 
-def _whole_names(sorted_batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """The same rows, cut so that no key is in two batches."""
+def whole_runs(sorted_batches: Iterator[pa.Table], column: str) -> Iterator[pa.Table]:
+    """The same rows, cut so that no value of `column` is in two batches."""
     held = None
     for batch in sorted_batches:
         rows = batch if held is None else pa.concat_tables([held, batch])
-        cut = pc.index(rows["key"], rows["key"][-1]).as_py()
-        if cut:
+        if cut := pc.index(rows[column], rows[column][-1]).as_py():
             yield rows.slice(0, cut)
         held = rows.slice(cut)
     if held is not None:

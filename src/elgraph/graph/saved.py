@@ -1,6 +1,7 @@
 """Saved documents: a linked text kept whole as a record, and drawn from that record as a subgraph.
 
 The record names entities by title, so the subgraph can be drawn again in any build. Linking reads none of it.
+Relatedness stays in the record: as arrows between entities it would show in every other document's drawing.
 """
 
 import json
@@ -10,12 +11,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from elgraph.documents import LinkedDocument
+from elgraph.documents import LinkedText
 from elgraph.errors import InputError, LimitError
 from elgraph.graph.bolt import Run
 from elgraph.graph.queries import RESOLVE, Graph
-from elgraph.graph.saved_ids import free_id, index_sources, source_of
+from elgraph.graph.saved_ids import free_id, source_of
 from elgraph.graph.schema import DELETE_NODES, OURS
+from elgraph.versions import USER_DATA_FORMAT
 
 # A document is saved in one transaction, which must fit in the server's memory.
 MAX_SAVED_CANDIDATES = 50_000
@@ -31,12 +33,6 @@ RETURN d.id, d.mentions, d.linked, d.saved_at, d.source ORDER BY d.id
 """
 _DELETE = f"""
 {_DOCUMENT}
-CALL (d) {{
-  MATCH (d)-[:HAS_MENTION]->(:ElgraphMention)-[:CANDIDATE|LINKED_TO]->(e)
-  WITH DISTINCT e
-  MATCH (e)-[r:RELATED_TO {{document: $id}}]->({{{OURS}}})
-  DELETE r
-}}
 UNWIND [d] + [(d)-[:HAS_MENTION|STORED_AS]->(part:ElgraphMention|ElgraphRecord) | part]
   + [(d)-[:HAS_MENTION]->(:ElgraphMention)-[:CANDIDATE|LINKED_TO]->(e:ElgraphAbsent) | e] AS n
 {DELETE_NODES}
@@ -69,9 +65,6 @@ CALL (d, entities) {{
   WITH m, entities[mention.winner] AS e WHERE e IS NOT NULL
   CREATE (m)-[:LINKED_TO {{confidence: m.confidence}}]->(e)
 }}
-UNWIND $relations AS relation
-WITH relation, entities[relation[0]] AS source, entities[relation[1]] AS target
-CREATE (source)-[:RELATED_TO {{document: $document.id, relatedness: relation[2]}}]->(target)
 """
 _SHOWING = f"""
 CALL () {{
@@ -93,7 +86,7 @@ class SavedDocument:
     source: str | None  # None where the user gave the id
 
 
-def save_document(graph: Graph, document: LinkedDocument) -> str:
+def save_document(graph: Graph, document: LinkedText) -> str:
     """Store the candidate subgraph, and return the id that it has. The ids 7 and "7" are the same.
 
     An id that the user gave replaces whatever is saved under it. A default id replaces only its own source.
@@ -106,10 +99,10 @@ def save_document(graph: Graph, document: LinkedDocument) -> str:
             f"Cannot save {name!r}: it has over {MAX_SAVED_CANDIDATES:,} candidates. Split it into parts."
         )
     record = asdict(document) | {"saved_at": datetime.now(UTC).isoformat(timespec="seconds")}
+    record["format"] = USER_DATA_FORMAT
     del record["origin"]
     if source := source_of(document):
         record["source"] = source
-        index_sources(graph)
 
     def save(run: Run) -> str:
         chosen = free_id(run, name, source, document.text) if source else name
@@ -171,11 +164,6 @@ def draw(run: Run, record: str) -> None:
         "saved_at": document["saved_at"],
         "source": document.get("source"),
     }
-    relations = [
-        [place[relation["source"]], place[relation["target"]], relation["relatedness"]]
-        for relation in document["relations"]
-        if relation["source"] in place and relation["target"] in place
-    ]
     run(_DELETE, id=properties["id"])
     run(
         _CREATE,
@@ -184,7 +172,6 @@ def draw(run: Run, record: str) -> None:
         ids=list(ids.values()),
         absent=absent,
         mentions=[_mention(link, place) for link in links],
-        relations=relations,
     )
 
 

@@ -2,38 +2,24 @@
 
 import hashlib
 import json
-from contextlib import suppress
-from weakref import WeakSet
 
-from elgraph.documents import LinkedDocument
-from elgraph.errors import DatabaseError
+from elgraph.documents import LinkedText
 from elgraph.graph.bolt import Run
-from elgraph.graph.queries import Graph
 from elgraph.graph.schema import OURS
 
-_INDEX = "CREATE INDEX elgraph_document_source IF NOT EXISTS FOR (n:ElgraphDocument) ON (n.source)"
 _OF_SOURCE = f"MATCH (d:ElgraphDocument {{source: $source, {OURS}}}) RETURN d.id"
 _HOLDER = f"""
 MATCH (d:ElgraphDocument {{id: $id, {OURS}}})-[:STORED_AS]->(record:ElgraphRecord)
 RETURN CASE WHEN d.source IS NULL THEN record.json END
 """
 _DIGEST_CHARACTERS = 6
-_indexed: WeakSet[Graph] = WeakSet()
 
 
-def source_of(document: LinkedDocument) -> str | None:
+def source_of(document: LinkedText) -> str | None:
     """Its file and line or, for a text that is in no file, a digest. None if the user gave its id."""
     if document.origin is None or document.origin.default_id != document.id:
         return None
     return document.origin.file or f"text {_digest(json.dumps([document.id, document.text]))[:32]}"
-
-
-def index_sources(graph: Graph) -> None:
-    """Made on first use, so that a graph built without this index gets it too."""
-    if graph not in _indexed:
-        with suppress(DatabaseError):  # A login that may not make indexes can still save, only more slowly.
-            graph.connection.run(_INDEX)
-        _indexed.add(graph)
 
 
 def free_id(run: Run, default_id: str, source: str, text: str) -> str:

@@ -4,10 +4,13 @@ Beside its readable label, each node has a private one and the properties `owner
 matches on those three, so nodes of other homes and other programs are never touched.
 """
 
+import zlib
+
 from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.bolt import Connection
 from elgraph.graph.kinds import IS_OUR_RELATIONSHIP, KINDS, STANDS_FOR
-from elgraph.home import FORMAT_VERSION, Build
+from elgraph.home import Build, Home
+from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT
 
 # For use inside a Cypher map. Statements are joined from constants only; values always go as parameters.
 OURS = "owner: $owner, build: $build"
@@ -20,6 +23,9 @@ _INDEXES = {
     "elgraph_redirect_title": "(n:ElgraphRedirect) ON (n.title)",
     "elgraph_own_title": "(n:ElgraphOwn) ON (n.title)",
     "elgraph_document_id": "(n:ElgraphDocument) ON (n.id)",
+    "elgraph_document_source": "(n:ElgraphDocument) ON (n.source)",
+    "elgraph_candidates_block": "(n:ElgraphCandidates) ON (n.block)",
+    "elgraph_inlinks_block": "(n:ElgraphInlinks) ON (n.block)",
 }
 _INDEX_SECONDS = 24 * 3600
 
@@ -52,6 +58,12 @@ UNWIND nodes AS n
 STAMP = f"MATCH (stamp:ElgraphBuild {{{OURS}}})"
 
 
+def node_marks(home: Home, build: Build) -> dict[str, int | str]:
+    """The `owner` and `build` of a build's nodes. Small numbers take no room beyond a property's own slot."""
+    ids = {"owner": home.owner, "build": build.id}
+    return {name: text if build.format == 1 else zlib.crc32(text.encode()) for name, text in ids.items()}
+
+
 def create_indexes(connection: Connection) -> None:
     """Create our indexes, which all builds on a server share, and wait until they are filled."""
     # A full disk fails an index for good.
@@ -69,15 +81,17 @@ def create_indexes(connection: Connection) -> None:
     )
 
 
-def write_stamp(connection: Connection, build: Build, *, articles: int, entities: int) -> None:
+def write_stamp(connection: Connection, home: Home, build: Build, **counts: int) -> None:
     """Mark a graph as whole. It is the last write of a load, and the first to be undone."""
     connection.run(
         f"MERGE (stamp:ElgraphBuild {{{OURS}}}) SET stamp += $facts",
         facts={
-            "format": FORMAT_VERSION,
+            "format": GRAPH_FORMAT,
+            "user_data_format": USER_DATA_FORMAT,
+            "home": home.owner,
+            "id": build.id,
             "wiki": build.wiki,
-            "articles": articles,
-            "entities": entities,
+            **counts,
             "revision": 0,
             "last_own_id": 0,
         },
@@ -87,5 +101,5 @@ def write_stamp(connection: Connection, build: Build, *, articles: int, entities
 def missing_graph(connection: Connection, build: Build) -> KnowledgeBaseError:
     return KnowledgeBaseError(
         f"Neo4j at {connection.server.uri} does not hold the graph of build {build.id}. Check that it is the "
-        "server and database that you built on, or build again with `elgraph ingest SOURCE`."
+        "server and database that you built on."
     )

@@ -1,6 +1,6 @@
 """What is known of each entity: its trained profile or, for the user's own, one made on the spot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.own_entities import StoredEntity
 from elgraph.graph.queries import Entity, Graph
 from elgraph.linker.cache import BatchCache
-from elgraph.linker.relatedness import borrowed_inlinks
+from elgraph.linker.gcs.milne_witten import borrowed_inlinks
 
 
 class EntityTable:
     def __init__(
-        self, graph: Graph, words: WordVectors, vectors: EntityVectors, own: list[StoredEntity]
+        self, graph: Graph, words: WordVectors, vectors: EntityVectors, own: Sequence[StoredEntity]
     ) -> None:
         self.vectors = vectors
         self._graph = graph

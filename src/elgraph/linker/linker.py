@@ -10,7 +10,6 @@ from typing import Self, cast
 from elgraph.documents import (
     MAX_CANDIDATES,
     Document,
-    LinkedDocument,
     OnError,
     Span,
     check_limit,
@@ -19,16 +18,17 @@ from elgraph.documents import (
     without_errors,
 )
 from elgraph.errors import ElgraphError, InputError
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.own_entities import list_own
 from elgraph.graph.queries import Graph
 from elgraph.home import Build, Home
 from elgraph.linker.entities import EntitiesChangedError
+from elgraph.linker.mentions.ner import load_recogniser
 from elgraph.linker.models import Models
-from elgraph.linker.ner import load_recogniser
 from elgraph.linker.one_thread import one_thread
-from elgraph.linker.outcome import Request
 from elgraph.linker.pipeline import Pipeline
-from elgraph.linker.steps import Steps
+from elgraph.linker.results.decision import Request
 from elgraph.turns import Turns
 
 _EXPLAINED_CANDIDATES = 5
@@ -176,10 +176,11 @@ class Linker:
     def _current_pipeline(self) -> Pipeline:
         revision = self.graph.revision()
         if self._pipeline is None or revision != self._revision:
-            steps = Steps(
-                self._graph, self._models.embeddings, concepts=self._concepts, recogniser=self._recogniser
+            own = list_own(self._graph)
+            self._pipeline = Pipeline(
+                self._graph, self._models, own, concepts=self._concepts, recogniser=self._recogniser
             )
-            self._pipeline, self._revision = Pipeline(steps, self._models, self._build.base_url), revision
+            self._revision = revision
         return self._pipeline
 
     def _follow_build(self) -> None:

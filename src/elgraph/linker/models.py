@@ -1,51 +1,41 @@
 """A trained models folder, loaded. Large arrays are memory-mapped."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import nn
 
 from elgraph.embeddings.vectors import EntityVectors, WordVectors
 from elgraph.errors import KnowledgeBaseError
-from elgraph.home import FORMAT_VERSION, Build
-from elgraph.linker.gcs import GcsWeights
-from elgraph.linker.lexicon import Lexicon
-from elgraph.linker.ranker import Equation16, Ranker
-from elgraph.linker.sa_esf import SaEsf
+from elgraph.home import Build
+from elgraph.linker.gcs.linking_factor import GcsWeights
+from elgraph.linker.mentions.lexicon import Lexicon
+from elgraph.linker.ranking.calibration import KNOTS
+from elgraph.linker.ranking.ranker import Equation16, Ranker, other_signals
+from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
 from elgraph.linker.settings import TrainingSettings
+from elgraph.linker.signals import SIGNALS
+from elgraph.versions import MODELS_FORMAT
 
 TUNED_PREFIX = "tuned_"
 
 
 @dataclass(frozen=True)
-class Embeddings:
-    """What is learnt without examples."""
-
+class Models:
     settings: TrainingSettings
     lexicon: Lexicon
     words: WordVectors
     entities: EntityVectors
-
-    @classmethod
-    def load(cls, folder: Path, settings: TrainingSettings, language: str) -> "Embeddings":
-        return cls(
-            settings, Lexicon.load(folder), WordVectors.load(folder, language), EntityVectors.load(folder)
-        )
-
-
-@dataclass(frozen=True)
-class Models:
-    embeddings: Embeddings
-    shortlister: Ranker | Equation16
     scorer: SaEsf
-    ranker: Ranker | Equation16
-    gcs: GcsWeights
-    threshold: float
-    calibration: list[float]
+    shortlister: Ranker | Equation16 = field(default_factory=lambda: Equation16(1))
+    ranker: Ranker | Equation16 = field(default_factory=lambda: Equation16(1))
+    gcs: GcsWeights = field(default_factory=GcsWeights)
+    threshold: float = 0
+    calibration: list[float] = field(default_factory=lambda: list(KNOTS))
 
     @classmethod
     def of(cls, build: Build) -> "Models":
@@ -54,22 +44,28 @@ class Models:
         return cls.load(build.models, build)
 
     @classmethod
+    def from_vectors(cls, folder: Path, settings: TrainingSettings, language: str) -> "Models":
+        """Only what is learnt without examples. These follow the prior."""
+        words, entities = WordVectors.load(folder, language), EntityVectors.load(folder)
+        return cls(settings, Lexicon.load(folder), words, entities, SaEsf(settings))
+
+    @classmethod
     def load(cls, folder: Path, build: Build, *, untuned: bool = False) -> "Models":
         """Tuned rankers and their fields lie beside the untuned ones, which stay as training left them."""
         try:
             record = json.loads((folder / "models.json").read_bytes())
             _check_stamp(record, build)
-            settings = TrainingSettings.from_json(record["settings"])
+            models = cls.from_vectors(folder, TrainingSettings.from_json(record["settings"]), build.language)
+            load_weights(folder, "scorer", models.scorer)
             tuned = None if untuned else record.get("tuned")
             prefix, fitted = (TUNED_PREFIX, tuned) if tuned else ("", record)
-            return cls(
-                Embeddings.load(folder, settings, build.language),
-                load_ranker(folder, f"{prefix}shortlister"),
-                load_scorer(folder, settings),
-                load_ranker(folder, f"{prefix}ranker"),
-                GcsWeights(**record["gcs"]),
-                fitted["threshold"],
-                fitted["calibration"],
+            return replace(
+                models,
+                shortlister=load_ranker(folder, f"{prefix}shortlister"),
+                ranker=load_ranker(folder, f"{prefix}ranker"),
+                gcs=GcsWeights(**record["gcs"]),
+                threshold=fitted["threshold"],
+                calibration=fitted["calibration"],
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(
@@ -77,33 +73,39 @@ class Models:
             ) from error
 
 
+def stamp(build: Build) -> dict[str, Any]:
+    """What models.json must hold for this version to load it with this build."""
+    return {"format": MODELS_FORMAT, "build": build.id, "signals": [signal.name for signal in SIGNALS]}
+
+
 def _check_stamp(record: dict[str, Any], build: Build) -> None:
-    if record["format"] != FORMAT_VERSION:
+    if record["format"] != MODELS_FORMAT:
         raise KnowledgeBaseError(
             f"The models have format {record['format']}, and this version of elgraph reads format "
-            f"{FORMAT_VERSION}. Make them again with `elgraph train`."
+            f"{MODELS_FORMAT}. Make them again with `elgraph train`."
         )
     if record["build"] != build.id:
         raise KnowledgeBaseError(
             f"The models belong to build {record['build']}, but the graph to build {build.id}. "
             "Make them again with `elgraph train`."
         )
+    if record["signals"] != (signals := stamp(build)["signals"]):
+        raise other_signals(record["signals"], signals)
 
 
 def save_weights(folder: Path, name: str, network: nn.Module) -> None:
-    (folder / f"{name}.safetensors").write_bytes(save(network.cpu().state_dict()))
+    columns = [network.pair_columns, network.mention_columns] if isinstance(network, Ranker) else None
+    data = save(network.cpu().state_dict(), {"columns": json.dumps(columns)})
+    (folder / f"{name}.safetensors").write_bytes(data)
 
 
-def load_scorer(folder: Path, settings: TrainingSettings) -> SaEsf:
-    network = SaEsf(settings)
-    network.load_state_dict(load_file(folder / "scorer.safetensors"))
-    return network
+def load_weights(folder: Path, name: str, network: nn.Module) -> None:
+    network.load_state_dict(load_file(folder / f"{name}.safetensors"))
 
 
 def load_ranker(folder: Path, name: str) -> Ranker | Equation16:
-    weights = load_file(folder / f"{name}.safetensors")
-    if "alpha" in weights:
-        return Equation16(weights["alpha"].item())
-    ranker = Ranker(weights["pair_scale"].shape[1], weights["mention_scale"].shape[1])
-    ranker.load_state_dict(weights)
+    with safe_open(folder / f"{name}.safetensors", "pt") as file:
+        columns = json.loads(file.metadata()["columns"])
+    ranker = Ranker(*columns) if columns else Equation16(1)
+    load_weights(folder, name, ranker)
     return ranker

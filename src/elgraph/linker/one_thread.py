@@ -29,6 +29,6 @@ def one_thread() -> Iterator[None]:
             _swap_mkl_limit(mkl_limit)
 
 
-def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+def matrix_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     """`left @ right` by torch, for all but tiny matrices: NumPy's threads have no limit by thread."""
     return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()

@@ -25,7 +25,7 @@ class TrainingSettings:
     structure_epochs: int = 4
     structure_edges: int = 40_000_000
 
-    # The SA-ESF scorer. `omit` names the parts that an ablation leaves out.
+    # The SA-ESF scorer.
     context_words: int = 8
     description_words: int = 20
     context_units: int = 32
@@ -35,15 +35,29 @@ class TrainingSettings:
     scorer_batch: int = 512
     scorer_rate: float = 4e-3
     scorer_mentions: int = 150_000
-    random_negatives: int = 0  # 0 trains against each mention's real rivals
+    random_negatives: int = 0  # 0 trains against each mention's other candidates
     examples_per_entity: int | None = None
-    omit: tuple[str, ...] = ()
+
+    # Candidates. No guesses are made for a name that fits an entity with more in-links than these.
+    most_candidates: int = 60
+    look_up_weights: tuple[float, ...] = (1, 0.3, 1, 0.1, 0.3)  # in the order of `LookUp`
+    most_inlinks_for_parts: int = 100
+    most_inlinks_for_near_misses: int = 2
 
     # Ranking and choosing.
     shortlist: int = 5
+    shortlist_gap: float = (
+        5.5  # a candidate e^5.5 times less likely than the best is not worth the Bi-LSTM's time
+    )
     ranker_mentions: int = 150_000
     ranker_epochs: int = 2
+    ranker_noise: float = 0.6
+    ranker_decay: float = 2.0
     namesake_share: float = 0.25  # of the people in examples, renamed to teach when a known name is NIL
+    name_weight: float = 0.2  # added to the name's evidence after training, as other texts need it more
+    least_pair_weight: float = 2.0  # likewise for relatedness in GCS
+    threshold: float = 0.4
+    calibration: tuple[float, ...] = (0.0, 0.6, 0.68, 0.82, 0.88)
     equation_16: bool = False
 
     @classmethod
@@ -52,9 +66,13 @@ class TrainingSettings:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
         return replace(cls(name), **_PRESETS[name])
 
+    def adjustable(self) -> dict[str, int | float]:
+        """The single numbers, which `--set` may change."""
+        return {name: value for name, value in vars(self).items() if type(value) in (int, float)}
+
     def changed(self, assignments: Iterable[str]) -> "TrainingSettings":
         """With sizes and budgets replaced, each given as "name=number"."""
-        defaults = {name: value for name, value in vars(self).items() if type(value) in (int, float)}
+        defaults = self.adjustable()
         changes: dict[str, Any] = {}
         for assignment in assignments:
             name, _, text = assignment.partition("=")
@@ -74,7 +92,8 @@ class TrainingSettings:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "TrainingSettings":
-        return cls(**{**fields, "omit": tuple(fields["omit"])})
+        tuples: dict[str, Any] = {name: tuple(value) for name, value in fields.items() if type(value) is list}
+        return cls(**fields | tuples)
 
 
 _PRESETS: dict[str, dict[str, Any]] = {

@@ -1,5 +1,6 @@
 """The service's routes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from importlib.resources import files
@@ -21,8 +22,7 @@ from elgraph.service.hosts import KnownHostsOnly, host_names
 from elgraph.service.lanes import Lanes
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.turns import giving_way
-from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
-from elgraph.wiki.titles import page_url
+from elgraph.wiki.names import MAX_NAME_CHARACTERS, VIA_BITS, name_key
 
 if TYPE_CHECKING:
     from elgraph import Linker
@@ -128,19 +128,16 @@ def _look_up_routes(linker: "Linker") -> APIRouter:
     routes = APIRouter()
 
     def describe(entity: Entity) -> dict[str, object]:
-        fields = {name: getattr(entity, name) for name in EntityOut.model_fields}
-        is_own = entity.id < 0
-        return {
-            **fields,
-            "url": entity.url or (None if is_own else page_url(linker.build.base_url, entity.title)),
-        }
+        return {name: getattr(entity, name) for name in EntityOut.model_fields}
 
     @routes.get("/entities", response_model=list[Meaning])
     def meanings(name: Annotated[str, Query(max_length=MAX_NAME_CHARACTERS)]) -> object:
         """The entities that a name may refer to, the most often linked first."""
         graph, key = linker.graph, name_key(name, linker.build.language)
-        row = graph.names([key], MAX_CANDIDATES).get(key)
-        counts = dict(zip(row.entities, row.counts, strict=True)) if row else {}
+        counts: Counter[int] = Counter()
+        for place, row in enumerate(graph.candidates([key])[0]):
+            if place < MAX_CANDIDATES or row["via"] & VIA_BITS["own"]:
+                counts[int(row["entity"])] += int(row["count"])
         entities = graph.entities(list(counts)).values()
         ranked = sorted(entities, key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title))
         return [{**describe(entity), "count": counts[entity.id]} for entity in ranked]

@@ -67,8 +67,10 @@ class LinkRules:
     """Tells links to articles from links to files, categories and other wikis."""
 
     def __init__(self, site: Site) -> None:
-        self._own_prefixes = {"w", site.language} if site.wiki == f"{site.language}wiki" else {"w"}
-        self._hidden = (_EMBEDDING_NAMESPACES | site.embedding_namespaces | _LANGUAGES) - self._own_prefixes
+        self._this_wiki_prefixes = {"w", site.language} if site.wiki == f"{site.language}wiki" else {"w"}
+        self._hidden = (
+            _EMBEDDING_NAMESPACES | site.embedding_namespaces | _LANGUAGES
+        ) - self._this_wiki_prefixes
         self._foreign = self._hidden | site.namespaces | _OTHER_NAMESPACES | _OTHER_PROJECTS
         self._stems = tuple(name[:_STEM] for name in site.embedding_namespaces if len(name) > _STEM)
         self._case = TitleCase(site.language, site.case_sensitive)
@@ -94,7 +96,7 @@ class LinkRules:
         while ":" in title:
             prefix, _, rest = title.partition(":")
             prefix = fold_prefix(prefix)
-            if prefix not in self._own_prefixes:
+            if prefix not in self._this_wiki_prefixes:
                 is_foreign = prefix in self._foreign or self._is_alias(prefix, title)
                 return "" if is_foreign else self._case.apply(title)
             title = clean_title(rest)

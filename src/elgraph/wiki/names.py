@@ -1,8 +1,11 @@
 """Names: the key under which spellings of one name meet, and the short forms of a title."""
 
+import hashlib
 import re
 import unicodedata
+from typing import Any
 
+from elgraph.languages import rules_of
 from elgraph.wiki.chinese import is_chinese, simplify
 
 MAX_NAME_CHARACTERS = 255
@@ -15,10 +18,6 @@ VIA_BITS = {source: 1 << place for place, source in enumerate((*SOURCES, "own", 
 _ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "+")
 _UNDECOMPOSABLE = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
-_LEGAL_FORM = re.compile(
-    r"(?:,? (?:&|and))?,? (?:Inc|Incorporated|Corp|Corporation|Co|Company|Cos|Ltd|Limited|LLC|L\.?P"
-    r"|PLC|Plc|plc|Group|Holdings?|AG|GmbH|S\.?A|N\.?V|S\.?p\.?A|AB|ASA|Oyj?|A?\.?F\.?C)\.?$"
-)
 _NAME_DOT = re.compile("[·•・]")
 
 
@@ -58,14 +57,29 @@ def name_key(name: str, language: str) -> str:
     )
 
 
+def name_hash(key: str) -> int:
+    """The first half of its MD5, which SQL can compute too."""
+    return int.from_bytes(hashlib.md5(key.encode(), usedforsecurity=False).digest()[:8])
+
+
+def unlinked_weight(is_whole: Any, is_full: Any, log_inlinks: Any) -> Any:
+    """How many links a name is worth to an entity, beside those counted. For arrays and for SQL."""
+    return 0.5 * is_whole + (0.02 + 0.08 * is_full) * log_inlinks * log_inlinks
+
+
 def without_qualifier(title: str) -> str:
     """ "Mercury (planet)" as "Mercury"."""
     return _QUALIFIER.sub("", title) if title.endswith((")", "）")) else title
 
 
-def without_legal_form(name: str) -> str:
+def without_legal_form(name: str, language: str) -> str:
     """ "Apple Inc." as "Apple"."""
-    return _LEGAL_FORM.sub("", name)
+    return rules_of(language).legal_form_pattern.sub("", name)
+
+
+def title_base(title: str, language: str) -> str:
+    """A title without its qualifier, its place and its legal form: "Paris, Texas" as "Paris"."""
+    return without_legal_form(without_qualifier(title).partition(", ")[0], language)
 
 
 def initials(name: str) -> str:
@@ -74,8 +88,7 @@ def initials(name: str) -> str:
 
 def short_names(title: str, language: str) -> dict[str, str]:
     """The keys of the short forms by which a text may name this title, each with its source."""
-    plain = without_qualifier(title)
-    base = without_legal_form(plain.partition(", ")[0])
+    plain, base = without_qualifier(title), title_base(title, language)
     words = base.split() if base.isascii() else _NAME_DOT.sub(" ", base).split()
     forms: list[tuple[str, str]] = []
     if 2 <= len(words) <= 5 and not words[0][0].isdigit():
@@ -86,7 +99,7 @@ def short_names(title: str, language: str) -> dict[str, str]:
                 if words[1].endswith("."):
                     forms.append((words[0] + words[-1], "base"))
             forms.append((words[0], "head"))
-        elif "team" in words[-1]:
+        elif (team := rules_of(language).team_word) and team in words[-1]:
             forms.append((words[0], "head"))
         if len(words) > 2 and not words[1][0].islower():
             forms.append((words[0] + words[1], "head"))

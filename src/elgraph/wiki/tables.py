@@ -10,6 +10,7 @@ links       source, target
 facts       source, relation, target
 names       key, count
 refers_to   key, entity, count, lower, upper, via, rank
+candidates  name_hash, entity, count, lower, upper, via      each name's best, as linking reads them
 """
 
 import shutil

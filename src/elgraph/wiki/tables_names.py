@@ -16,16 +16,18 @@ from elgraph.wiki.names import (
     WHOLE_NAME,
     name_key,
     short_names,
+    unlinked_weight,
     without_qualifier,
 )
 from elgraph.wiki.tables_database import Database
 
 # "John" is the head of many thousand titles. A guess from a title is kept only among a key's best.
 MAX_RANK_OF_GUESS = 30
+CANDIDATES_PER_NAME = 40
 
 
 def write_names(database: Database, folder: Path, language: str, executor: Executor) -> int:
-    """Write `names` and `refers_to`. Returns how many names were too long to keep."""
+    """Write `names`, `refers_to` and `candidates`. Returns how many names were too long to keep."""
     database.run(f"""
         CREATE TABLE spellings AS
         SELECT name, entity, sum(count)::INTEGER AS count, bit_or(sources) AS sources
@@ -60,9 +62,7 @@ def write_names(database: Database, folder: Path, language: str, executor: Execu
         )
         SELECT key, entity, count, lower, upper, sources, (row_number() OVER (
             PARTITION BY key
-            ORDER BY count + if(sources & {WHOLE_NAME} > 0, 0.5, 0)::DOUBLE
-                + if(sources & {FULL_NAME} > 0, 0.3, 0.1)::DOUBLE * ln(2 + coalesce(inlink_count, 0)) DESC,
-                entity
+            ORDER BY count + {_unlinked_weight()} DESC, entity
         ) - 1)::INTEGER AS rank
         FROM summed LEFT JOIN inlink_counts USING (entity)
         QUALIFY rank < {MAX_RANK_OF_GUESS} OR sources & {~CUT_NAME} > 0;
@@ -79,7 +79,23 @@ def write_names(database: Database, folder: Path, language: str, executor: Execu
         "SELECT key, sum(count)::INTEGER AS count FROM refers_to GROUP BY key ORDER BY key",
         folder / "names.parquet",
     )
+    database.write(
+        f"""SELECT ('0x' || left(md5(key), 16))::UBIGINT AS name_hash,
+            entity, count, lower, upper, sources AS via
+        FROM refers_to QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {CANDIDATES_PER_NAME}
+        ORDER BY name_hash, rank""",
+        folder / "candidates.parquet",
+    )
     return long_names
+
+
+def _unlinked_weight() -> str:
+    from duckdb import SQLExpression
+
+    is_whole, is_full = (
+        SQLExpression(f"(sources & {bits} > 0)::INTEGER") for bits in (WHOLE_NAME, FULL_NAME)
+    )
+    return str(unlinked_weight(is_whole, is_full, SQLExpression("ln(2 + coalesce(inlink_count, 0))")))
 
 
 def _keyed(language: str, spellings: pa.RecordBatch) -> pa.Table:

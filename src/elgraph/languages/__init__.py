@@ -1,0 +1,54 @@
+"""How each language writes names. The rules are data, in a TOML file each; without one there are none."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+
+_SAME_AS = {"simple": "en"}
+_NEVER = "(?!)"
+
+
+@dataclass(frozen=True)
+class Language:
+    # Words that open a mention and are no part of the name: articles and titles.
+    openers: list[str] = field(default_factory=list)
+    definite_article: str = ""
+    conjunction: str = ""  # what "&" stands for
+    # Patterns for what closes a name and is no part of it.
+    possessive: str = ""
+    legal_forms: list[str] = field(default_factory=list)
+    # An ending, and those that the name's plain form may have in its place. Plurals are surer than the rest.
+    plurals: dict[str, list[str]] = field(default_factory=dict)
+    derived_endings: dict[str, list[str]] = field(default_factory=dict)
+    numerals: list[str] = field(default_factory=list)  # from zero
+    number_qualifier: str = ""  # as in the title "7 (number)"
+    team_word: str = ""  # closes the titles of teams that go by their country's name
+    particles: list[str] = field(default_factory=list)  # in lower case inside people's names
+
+    @cached_property
+    def opener_pattern(self) -> re.Pattern[str]:
+        return re.compile(rf"^(?:{_any_of(self.openers)})\.?\s+", re.IGNORECASE)
+
+    @cached_property
+    def possessive_pattern(self) -> re.Pattern[str]:
+        return re.compile(f"(?:{self.possessive or _NEVER})$", re.IGNORECASE)
+
+    @cached_property
+    def legal_form_pattern(self) -> re.Pattern[str]:
+        conjunctions = _any_of(["&", self.conjunction])
+        return re.compile(rf"(?:,? (?:{conjunctions}))?,? (?:{_any_of(self.legal_forms)})\.?$")
+
+
+@cache
+def rules_of(code: str) -> Language:
+    name = f"{_SAME_AS.get(code, code.partition('-')[0])}.toml"
+    for file in files(__package__).iterdir():
+        if file.name == name:
+            return Language(**tomllib.loads(file.read_text(encoding="utf-8")))
+    return Language()
+
+
+def _any_of(patterns: list[str]) -> str:
+    return "|".join(filter(None, patterns)) or _NEVER

@@ -1,0 +1,1 @@
+"""Step 2: the entities that each name may refer to."""

@@ -1,0 +1,82 @@
+"""What the graph holds under each name key, cached."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elgraph.arrays import Ints, group_starts
+from elgraph.graph.queries import Graph
+from elgraph.linker.cache import BatchCache
+from elgraph.linker.entities import EntityTable
+from elgraph.wiki.names import VIA_BITS
+
+COUNTS = (
+    "count",
+    "lower",
+    "upper",
+)  # the links that use a name for an entity: all, in lower case, in capitals
+ROW = np.dtype([(name, "i4") for name in ("entity", *COUNTS, "via", "inlinks", "has_page")])
+Rows = NDArray[Any]
+_LEAST_OWN_COUNT = 10
+
+
+class NameTable:
+    def __init__(self, graph: Graph, entities: EntityTable) -> None:
+        self._graph = graph
+        self._entities = entities
+        # As bytes, which join many times faster than structured arrays.
+        self._cache = BatchCache(self._fetch, 50_000)
+
+    def get(self, keys: Sequence[str]) -> tuple[Rows, Ints]:
+        """The rows of all keys, end to end, and the place in `keys` of each."""
+        table = self._cache.get(keys)
+        found = [table[key] for key in keys]
+        sizes = np.fromiter(map(len, found), np.int64, len(found)) // ROW.itemsize
+        return np.frombuffer(bytearray().join(found), ROW), np.repeat(np.arange(len(keys)), sizes)
+
+    def _fetch(self, keys: list[str]) -> list[bytes]:
+        stored, places = self._graph.candidates(keys)
+        rows = np.zeros(len(stored), ROW)
+        for name in ("entity", *COUNTS, "via"):
+            rows[name] = stored[name]
+        rows, places = _folded(rows, places, self._entities.canonical(rows["entity"]))
+        profiles = self._entities.profiles(rows["entity"])
+        rows["inlinks"], rows["has_page"] = profiles["inlinks"], profiles["has_page"]
+        bounds = np.searchsorted(places, np.arange(len(keys) + 1)).tolist()
+        for place in np.unique(places[rows["via"] & VIA_BITS["own"] > 0]).tolist():
+            _level_with_namesakes(rows[bounds[place] : bounds[place + 1]])
+        data = rows.tobytes()
+        return [data[start * ROW.itemsize : stop * ROW.itemsize] for start, stop in pairwise(bounds)]
+
+
+def _folded(rows: Rows, places: Ints, canonical: Ints) -> tuple[Rows, Ints]:
+    """Give the anchor counts of probable redirects to their targets. Both stay candidates."""
+    is_folded = canonical != rows["entity"]
+    moving = is_folded & (rows["count"] > 0)
+    moved = rows[moving]
+    moved["entity"], moved["via"] = canonical[moving], VIA_BITS["anchor"]
+    for name in COUNTS:
+        rows[name][is_folded] = 0
+    rows["via"][is_folded] = VIA_BITS["folded"]
+    rows, places = np.concatenate([rows, moved]), np.concatenate([places, places[moving]])
+    pairs = places << 32 | rows["entity"].astype(np.uint32)
+    order = np.argsort(pairs)
+    rows, starts = rows[order], group_starts(pairs[order])
+    merged = rows[starts]
+    for name in COUNTS:
+        merged[name] = np.add.reduceat(rows[name], starts)
+    merged["via"] = np.bitwise_or.reduceat(rows["via"], starts)
+    return merged, places[order[starts]]
+
+
+def _level_with_namesakes(rows: Rows) -> None:
+    """No page links to the user's names. Each is made as popular as its best namesake, so context decides."""
+    own = rows["via"] & VIA_BITS["own"] > 0
+    best = rows[np.argmax(rows["count"] - rows["lower"])].copy()
+    rows["count"][own] = max(best["count"] - best["lower"], _LEAST_OWN_COUNT)
+    rows["lower"][own], rows["upper"][own] = 0, best["upper"]
+    rows["inlinks"][own] = np.maximum(rows["inlinks"][own], max(best["inlinks"], _LEAST_OWN_COUNT))
+    rows["via"][own] |= VIA_BITS["title"]

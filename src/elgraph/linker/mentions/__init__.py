@@ -1,0 +1,1 @@
+"""Step 1: the names in a text, in passages."""

@@ -1,0 +1,39 @@
+"""Each mention's best few candidates, which alone are scored and related."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elgraph.arrays import Floats, Ints, best_of_groups, group_reduce
+from elgraph.linker.candidates.merging import Candidates
+from elgraph.linker.ranking.ranker import Ranking
+from elgraph.linker.settings import TrainingSettings
+from elgraph.linker.signals.evidence import Columns, Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    """Best first for each mention. Its evidence includes what the shortlist ranker made of it."""
+
+    rows: Ints  # among all candidates
+    candidates: Candidates
+    evidence: Evidence
+    all_scores: Floats  # the log probabilities of all candidates
+
+    @classmethod
+    def of(
+        cls, candidates: Candidates, evidence: Evidence, ranking: Ranking, settings: TrainingSettings
+    ) -> "Shortlist":
+        scores = ranking.candidates
+        rows = best_of_groups(scores, candidates.mentions, settings.shortlist)
+        best = group_reduce(np.maximum, scores[rows], candidates.mentions[rows])
+        rows = rows[scores[rows] >= best - settings.shortlist_gap]
+        none = {"log_nil": np.maximum(ranking.nil, -10), "log_missed": np.maximum(ranking.missed, -10)}
+        kept = evidence.take(rows).with_columns(
+            [Columns.of("shortlist", {"log_probability": scores[rows]})], [Columns.of("shortlist", none)]
+        )
+        return cls(rows, candidates.take(rows), kept, scores)
+
+    @property
+    def beliefs(self) -> Floats:
+        return np.exp(self.all_scores[self.rows])

@@ -1,0 +1,1 @@
+"""From a batch's arrays to links."""

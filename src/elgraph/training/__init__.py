@@ -1,0 +1,1 @@
+"""Examples, and the fitting of every model. Nothing in `linker` imports this."""

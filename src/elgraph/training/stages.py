@@ -1,0 +1,93 @@
+"""Training, stage by stage, from the dump alone."""
+
+import shutil
+from collections.abc import Callable, Iterator
+
+import torch
+
+from elgraph.embeddings.pages import Share, page_position, read_pages, shard_files
+from elgraph.linker.models import Models, load_ranker, load_weights, save_weights
+from elgraph.linker.pipeline import Pipeline
+from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
+from elgraph.training.examples import Example, page_examples
+from elgraph.training.labelled_batches import LabelledBatch, labelled_batches
+from elgraph.training.ranker import train_ranker
+from elgraph.training.ranking import fit_ranking
+from elgraph.training.ranking_set import RankingSet
+from elgraph.training.run import TrainingRun
+from elgraph.training.scorer import choose_pairs, train_scorer
+from elgraph.training.vectors import (
+    make_profiles,
+    read_corpus,
+    train_joint_vectors,
+    train_structure_vectors,
+)
+
+__all__ = ["STAGES", "TrainingRun"]
+
+
+def held_out_batches(
+    run: TrainingRun, pipeline: Pipeline, half: int, budget: int | None = None
+) -> list[LabelledBatch]:
+    """The scorer learns from half of the held-out pages, and the ranker from its scores on the other."""
+    settings = run.settings
+    budget = budget or (settings.scorer_mentions, settings.ranker_mentions)[half]
+    middle = (
+        run.held_out[1] * settings.scorer_mentions / (settings.scorer_mentions + settings.ranker_mentions)
+    )
+    share: Share = ((0, middle), (middle, run.held_out[1]))[half]
+    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, share)]
+    pages.sort(key=lambda page: page_position(page.title))
+
+    def examples(advance: Callable[[float], None]) -> Iterator[Example]:
+        # A wiki too small to give one example still needs models, which then follow the prior.
+        yield Example("A", [(0, 1)], [None])
+        count, strangers = 0, list[str]()
+        for page in pages:
+            for example in page_examples(page, pipeline, strangers):
+                count += len(example.spans)
+                advance(len(example.spans))
+                yield example
+            if count >= budget:
+                return
+
+    with run.progress.task("Making examples from held-out pages", budget) as advance:
+        return list(labelled_batches(examples(advance), pipeline))
+
+
+def train_shortlister_and_scorer(run: TrainingRun) -> None:
+    pipeline = Pipeline(run.graph, Models.from_vectors(run.folder, run.settings, run.build.language))
+    batches = held_out_batches(run, pipeline, 0)
+    if not run.settings.equation_16:
+        with run.progress.task("Training the shortlist ranker", 1) as advance:
+            shortlister = train_ranker(RankingSet.of_all_candidates(batches), run.settings, advance)
+        pipeline = pipeline.using(shortlister=shortlister)
+    save_weights(run.folder, "shortlister", pipeline.models.shortlister)
+    inputs = pipeline.scorer.inputs
+    pairs = choose_pairs(
+        ((each, pipeline.shortlist(each.candidates, each.evidence).candidates) for each in batches), inputs
+    )
+    torch.manual_seed(0)
+    save_weights(run.folder, "scorer", train_scorer(SaEsf(run.settings), pairs, inputs, run.progress))
+
+
+def train_ranking(run: TrainingRun) -> None:
+    models = Models.from_vectors(run.folder, run.settings, run.build.language)
+    load_weights(run.folder, "scorer", models.scorer)
+    pipeline = Pipeline(run.graph, models).using(shortlister=load_ranker(run.folder, "shortlister"))
+    fit_ranking(run, pipeline, held_out_batches(run, pipeline, 1))
+
+
+def remove_work_files(run: TrainingRun) -> None:
+    shutil.rmtree(run.work, ignore_errors=True)
+
+
+STAGES: list[tuple[str, Callable[[TrainingRun], None]]] = [
+    ("corpus", read_corpus),
+    ("word and entity vectors", train_joint_vectors),
+    ("structure vectors", train_structure_vectors),
+    ("entity profiles", make_profiles),
+    ("scorer", train_shortlister_and_scorer),
+    ("ranking", train_ranking),
+    ("tidying", remove_work_files),
+]

@@ -1,0 +1,163 @@
+"""The training stages that need no examples: corpus, lexicon, skip-gram, CombinE and entity profiles."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from elgraph.arrays import Floats, Ints, mapped, unit
+from elgraph.embeddings.corpus import count_vocabulary, read_parts, write_part
+from elgraph.embeddings.pages import Share, index_titles, read_pages, shard_files
+from elgraph.embeddings.profiles import write_profiles
+from elgraph.embeddings.skipgram import expanded_sentences
+from elgraph.embeddings.skipgram_training import train_skipgram
+from elgraph.embeddings.synonyms import canonical_entities
+from elgraph.embeddings.vectors import WordVectors, common_direction
+from elgraph.embeddings.vocabulary import Vocabulary
+from elgraph.executor import open_executor, ordered_map, usable_cores
+from elgraph.training.lexicon import build_lexicon, count_names, index_names
+from elgraph.training.run import TrainingRun
+
+Result = TypeVar("Result")
+
+_MOST_ID_VECTORS = 3_000_000
+
+
+def read_corpus(run: TrainingRun) -> None:
+    run.work.mkdir(exist_ok=True)
+    index_titles(run.build.tables, run.work)
+    index_names(run.build.tables, run.work)
+    with open_executor(run.workers) as executor:
+        for _ in _over_shards(run, executor, "Splitting pages into words", write_part, run.corpus):
+            pass
+        counted = _over_shards(run, executor, "Counting names in text", count_names, run.lexicon_sample)
+        build_lexicon(run.work, counted).save(run.folder)
+    settings = run.settings
+    vocabulary = count_vocabulary(
+        run.work, run.build.language, min_count=settings.min_count, size=settings.vocabulary_size
+    )
+    vocabulary.save(run.folder)
+
+
+def _over_shards(
+    run: TrainingRun, executor: Executor, label: str, job: Callable[..., Result], share: Share
+) -> Iterator[Result]:
+    shards = shard_files(run.build.shards)
+    bound = partial(job, work=run.work, share=share, language=run.build.language)
+    with run.progress.task(label, len(shards)) as advance:
+        for result in ordered_map(executor, bound, shards):
+            yield result
+            advance(1)
+
+
+def train_joint_vectors(run: TrainingRun) -> None:
+    settings, vocabulary = run.settings, Vocabulary.load(run.folder, run.build.language)
+    # Counted in the corpus, or having a vector would tell that a held-out page links to the entity.
+    inlinks = np.zeros(run.build.summary["entities"], np.int64)
+    for part in read_parts(run.work, vocabulary):
+        np.add.at(inlinks, part.links[:, 2], 1)
+    popular = np.argsort(-inlinks, stable=True)[:_MOST_ID_VECTORS]
+    chosen = np.sort(popular[inlinks[popular] >= settings.min_inlinks])
+    tokens = np.full(len(inlinks), -1)
+    tokens[chosen] = len(vocabulary) + np.arange(len(chosen))
+    rng = np.random.default_rng(0)
+    streams = (
+        stream
+        for part in read_parts(run.work, vocabulary)
+        for stream in expanded_sentences(part, tokens, rng)
+    )
+    with run.progress.task("Training word and entity vectors", settings.skipgram_epochs) as advance:
+        vectors = train_skipgram(
+            streams,
+            len(vocabulary) + len(chosen),
+            run.work,
+            dimensions=settings.dimensions,
+            epochs=settings.skipgram_epochs,
+            workers=min(run.workers or usable_cores(), settings.skipgram_threads),
+            after_epoch=lambda: advance(1),
+        )
+    words = vectors[: len(vocabulary)]
+    np.save(run.folder / "word_vectors.npy", words)
+    np.save(run.folder / "common_direction.npy", common_direction(vocabulary, words))
+    count = _save_entity_vectors(run, "id", chosen, vectors[len(vocabulary) :], len(inlinks))
+    run.record({"Word vectors": f"{len(vocabulary.ids):,}", "Entities with an id vector": f"{count:,}"})
+
+
+def train_structure_vectors(run: TrainingRun) -> None:
+    # Imported late, so that the workers of other stages need not load PyTorch Geometric.
+    from elgraph.embeddings.combine_training import train_combine
+
+    settings, inlinks = run.settings, _inlink_counts(run)
+    held_out = np.zeros(len(inlinks), bool)
+    for shard in shard_files(run.build.shards):
+        held_out[[page.entity for page in read_pages(shard, run.work, run.held_out)]] = True
+    # Over the budget, hubs lose links first: each entity keeps about `cap` of its in-links.
+    cap = int(inlinks.max(initial=1))
+    while cap > 1 and np.minimum(inlinks, cap).sum() > settings.structure_edges:
+        cap = cap * 3 // 4
+    rng = np.random.default_rng(0)
+    relations: dict[str, int] = {}
+    edges = [np.empty((3, 0), np.int32)]
+    with run.progress.task("Exporting edges from Neo4j"):
+        for relation, sources, targets in run.graph.edges():
+            kept = ~held_out[sources] & (rng.random(len(targets)) * inlinks[targets] < cap)
+            number = relations.setdefault(relation, len(relations))
+            edges.append(np.stack([sources, np.full_like(sources, number), targets])[:, kept])
+    joined = np.concatenate(edges, axis=1)
+    # The vector of an entity with one edge would only repeat its neighbour's.
+    heads, kinds, tails = joined[:, np.bincount(joined[2])[joined[2]] > 1]
+    present = np.zeros(len(inlinks), bool)
+    present[heads] = present[tails] = True
+    rows = np.cumsum(present, dtype=np.int32) - 1
+    vectors = train_combine(
+        rows[heads],
+        kinds,
+        rows[tails],
+        int(present.sum()),
+        len(relations),
+        dimensions=settings.structure_dimensions,
+        epochs=settings.structure_epochs,
+        seed=0,
+        progress=run.progress,
+    )
+    count = _save_entity_vectors(run, "structure", np.flatnonzero(present), unit(vectors), len(inlinks))
+    run.record({"Entities with a structure vector": f"{count:,} of {len(inlinks):,}"})
+
+
+def make_profiles(run: TrainingRun) -> None:
+    words = WordVectors.load(run.folder, run.build.language)
+    columns = {name: np.load(run.work / f"{name}s.npy") for name in ("id_row", "structure_row")}
+    inlinks = _inlink_counts(run)
+    redirected = pq.read_table(run.build.tables / "redirects.parquet", columns=["entity"])[
+        "entity"
+    ].to_numpy()
+    columns |= {"inlinks": inlinks, "has_redirect": np.bincount(redirected, minlength=len(inlinks)) > 0}
+    with run.progress.task("Profiling entities"):
+        parts = read_parts(run.work, words.vocabulary)
+        write_profiles(run.folder, run.build.tables, parts, words, columns)
+        canonical = np.arange(len(inlinks), dtype=np.int32)
+        if run.build.summary["red_links"]:
+            canonical = canonical_entities(
+                run.build.tables, mapped(run.folder / "profiles.npy"), run.work / "spill", run.build.language
+            )
+    np.save(run.folder / "canonical.npy", canonical)
+
+
+def _inlink_counts(run: TrainingRun) -> Ints:
+    table = pq.read_table(run.build.tables / "entities.parquet", columns=["inlink_count"])
+    return table["inlink_count"].to_numpy().astype(np.int64)
+
+
+def _save_entity_vectors(
+    run: TrainingRun, name: str, entities: Ints, vectors: Floats, entity_count: int
+) -> int:
+    """Store the vectors that are not zero, after a zero row for all other entities. Returns their number."""
+    trained = vectors.any(axis=1)
+    rows = np.zeros(entity_count, np.int32)
+    rows[entities[trained]] = np.arange(1, trained.sum() + 1)
+    np.save(run.work / f"{name}_rows.npy", rows)
+    np.save(run.folder / f"{name}_vectors.npy", np.pad(vectors[trained].astype(np.float16), ((1, 0), (0, 0))))
+    return int(trained.sum())
