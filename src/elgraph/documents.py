@@ -116,6 +116,10 @@ class Link:
     qid: str | None
     confidence: float
     candidates: tuple[Candidate, ...] = ()  # best first
+    type: str | None = None  # None if the wiki gave no types
+    entity_id: str = (
+        ""  # its Wikidata id, else its title; for NIL, "nil:" and its fullest name in the document
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,7 +58,7 @@ def write_part(shard: Path, *, work: Path, share: Share, language: str) -> None:
         sentence_starts=np.diff(sentences, prepend=-1) > 0,
         page_starts=position[joined.page_starts],
         page_entities=np.array([page.entity for page in pages], np.int64),
-        links=links[links[:, 1] > links[:, 0]],
+        links=links[(links[:, 1] > links[:, 0]) & (links[:, 2] >= 0)],
     )
 
 

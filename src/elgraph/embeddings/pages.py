@@ -1,7 +1,7 @@
 """The articles that training reads, with their links resolved, and which of them are held out."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,9 @@ from elgraph.embeddings.hashing import find, hash_strings
 from elgraph.graph.rows import batches
 from elgraph.wiki.words import Words, split_words
 
-Share = tuple[float, float]
+Share = tuple[float, float]  # of page positions; past 1 it goes on from 0
+# In place of an entity: a title that has no page, and one that leads to a disambiguation page.
+RED, AMBIGUOUS = -1, -2
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +23,19 @@ class Page:
     entity: int
     text: str
     anchors: list[str]
-    targets: list[int]  # -1 for a link that leads to no entity
+    targets: list[int]  # entities, RED or AMBIGUOUS
     starts: list[int]  # -1 for a link outside the running text
 
+    def cut(self, characters: int) -> "Page":
+        """Only the start of its text. Later links count as outside it."""
+        ends = (start + len(anchor) for start, anchor in zip(self.starts, self.anchors, strict=True))
+        starts = [start if end <= characters else -1 for start, end in zip(self.starts, ends, strict=True)]
+        return replace(self, text=self.text[:characters], starts=starts)
+
     def text_links(self) -> list[tuple[int, int, int]]:
-        """The start, end and entity of each link in the running text, in order."""
+        """The start, end and target of each link in the running text, in order."""
         links = zip(self.starts, self.anchors, self.targets, strict=True)
-        return sorted((start, start + len(anchor), to) for start, anchor, to in links if min(start, to) >= 0)
+        return sorted((start, start + len(anchor), to) for start, anchor, to in links if start >= 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +44,7 @@ class JoinedPages:
 
     words: Words
     page_starts: Ints
-    links: Ints  # [links, 3]: first word, end, entity
+    links: Ints  # [links, 3]: first word, end, target
 
     @classmethod
     def of(cls, pages: list[Page], language: str) -> "JoinedPages":
@@ -67,10 +75,13 @@ def index_titles(tables: Path, work: Path) -> None:
     for batch in batches(tables, "titles"):
         hashes.append(hash_strings(batch["title"].to_pylist())[0])
         entities.append(batch["entity"].to_numpy())
+    for batch in batches(tables, "other_titles"):
+        hashes.append(hash_strings(batch["title"].to_pylist())[0])
+        entities.append(np.full(len(batch), AMBIGUOUS, np.int32))
     joined = np.concatenate(hashes)
     order = np.argsort(joined)
     np.save(work / "title_hashes.npy", joined[order])
-    np.save(work / "title_entities.npy", np.append(np.concatenate(entities)[order], np.int32(-1)))
+    np.save(work / "title_entities.npy", np.append(np.concatenate(entities)[order], np.int32(RED)))
 
 
 def resolve_titles(titles: list[str], work: Path) -> list[int]:
@@ -83,7 +94,11 @@ def read_pages(shard: Path, work: Path, share: Share) -> list[Page]:
     table = pq.read_table(shard, columns=["title", "kind", "text", "anchors", "targets", "starts"])
     headers = zip(table["title"].to_pylist(), table["kind"].to_pylist(), strict=True)
     chosen = np.array(
-        [kind == "article" and share[0] <= page_position(title) < share[1] for title, kind in headers], bool
+        [
+            kind == "article" and (page_position(title) - share[0]) % 1 < share[1] - share[0]
+            for title, kind in headers
+        ],
+        bool,
     )
     rows = table.filter(chosen).to_pylist()
     entities = iter(

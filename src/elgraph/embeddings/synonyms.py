@@ -60,12 +60,10 @@ def canonical_entities(tables: Path, profiles: Profiles, spill: Path, language: 
     )
 
     def standing(entities: Profiles, inlink_share: NDArray[np.float64] | float = 1) -> NDArray[np.float64]:
-        return (
-            4e9 * entities["has_redirect"] + 2e9 * entities["has_page"] + entities["inlinks"] * inlink_share
-        )
+        return 2e9 * entities["has_page"] + entities["inlinks"] * inlink_share
 
     better = standing(other) > standing(subject, np.where(pairs["is_acronym"], 0.5, 1))
-    folded = np.flatnonzero(is_same & better & ~subject["has_redirect"])
+    folded = np.flatnonzero(is_same & better)
     best = folded[best_of_groups(ratio[folded] + 1e6 * same_lead[folded], pairs["entity"][folded], 1)]
     canonical = np.arange(len(profiles), dtype=np.int32)
     canonical[pairs["entity"][best]] = pairs["other"][best]

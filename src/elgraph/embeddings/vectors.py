@@ -1,5 +1,6 @@
 """The trained vectors, and one fixed-size profile per entity, all memory-mapped."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from elgraph.arrays import Floats, Ints, best_of_groups, group_positions, mapped, unit
 from elgraph.embeddings.vocabulary import RESERVED, Vocabulary
+from elgraph.wiki.names import title_base
 
 TITLE_WORDS = 6
 KEYWORDS = 24
@@ -29,13 +31,17 @@ def profile_type(dimensions: int) -> np.dtype[Any]:
             ("keywords", "i4", KEYWORDS),  # the most telling words of its description and link contexts
             ("topic", "f2", dimensions),  # the mean vector of its title, description and link contexts
             ("has_page", "?"),
-            ("has_redirect", "?"),
+            ("name_hash", "u4"),  # of its title's base, as it is spelt
             ("title_kind", "u1"),
         ]
     )
 
 
 PLAIN, QUALIFIED, PLACED, NUMBERED = range(4)
+
+
+def spelling_hash(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))
 
 
 def title_kind(title: str) -> int:
@@ -82,6 +88,9 @@ class WordVectors:
         count = len(titles)
         profiles = np.zeros(count, profile_type(self.vectors.shape[1]))
         profiles["title_kind"] = [title_kind(title) for title in titles]
+        profiles["name_hash"] = [
+            spelling_hash(title_base(title, self.vocabulary.language)) for title in titles
+        ]
         title, description = self.vocabulary.encode(titles), self.vocabulary.encode(descriptions)
         profiles["title_words"] = padded(*title, count, TITLE_WORDS)
 
@@ -116,12 +125,13 @@ class EntityVectors:
     ids: NDArray[np.float16]  # skip-gram
     structures: NDArray[np.float16]  # CombinE
     canonical: NDArray[np.int32]  # see synonyms.py
+    types: NDArray[np.uint8]  # [entities, TYPES] in 255ths, or all 0
 
     @classmethod
     def load(cls, folder: Path) -> "EntityVectors":
         return cls(
             *(
                 mapped(folder / f"{name}.npy")
-                for name in ("profiles", "id_vectors", "structure_vectors", "canonical")
+                for name in ("profiles", "id_vectors", "structure_vectors", "canonical", "types")
             )
         )

@@ -19,13 +19,17 @@ class Language:
     # Patterns for what closes a name and is no part of it.
     possessive: str = ""
     legal_forms: list[str] = field(default_factory=list)
-    # An ending, and those that the name's plain form may have in its place. Plurals are surer than the rest.
+    # An ending, and those that the singular may have in its place. Other endings are learnt from the wiki.
     plurals: dict[str, list[str]] = field(default_factory=dict)
-    derived_endings: dict[str, list[str]] = field(default_factory=dict)
     numerals: list[str] = field(default_factory=list)  # from zero
     number_qualifier: str = ""  # as in the title "7 (number)"
     team_word: str = ""  # closes the titles of teams that go by their country's name
-    particles: list[str] = field(default_factory=list)  # in lower case inside people's names
+    # Words that have a capital and name nothing. A wiki has too few of them for the tagger to learn that.
+    not_names: list[str] = field(default_factory=list)
+    surname_first: bool = False  # people's titles are "Surname, Given Names"
+    # By type, RE2 patterns for a page's "category", "lead", "kind" (its infobox's name or its title's qualifier) and
+    # "title", and for an infobox "field" that links to it. All but "title" ignore case. Line breaks are dropped.
+    type_seeds: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property
     def opener_pattern(self) -> re.Pattern[str]:

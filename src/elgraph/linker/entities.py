@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elgraph.arrays import unit
+from elgraph.arrays import Floats, unit
 from elgraph.embeddings.vectors import PLAIN, EntityVectors, Profiles, WordVectors
 from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.own_entities import StoredEntity
@@ -32,6 +32,14 @@ class EntityTable:
             own = np.isin(ids, self._own_ids)
             profiles[own] = self._own_profiles[np.searchsorted(self._own_ids, ids[own])]
         return profiles
+
+    def type_shares(self, ids: NDArray[Any]) -> Floats:
+        """Each entity's probability of each type. The user's may be of any, so they fit every mention."""
+        return np.where(
+            ids[:, None] < 0,
+            np.float32(1),
+            self.vectors.types.take(ids, axis=0, mode="clip") / np.float32(255),
+        )
 
     def canonical(self, ids: NDArray[Any]) -> NDArray[Any]:
         """The entity that each probably redirects to. One that the user has described stays itself."""

@@ -85,7 +85,8 @@ class Linker:
     ) -> LinkedDocument:
         """Link the given (start, end) mentions, or else those detected.
 
-        A mention whose best candidate is less probable than `threshold` comes out as NIL. `top` lists that
+        A mention is NIL if its best candidate is less probable than `threshold`, by default than NIL.
+        `top` lists that
         many candidates with each link. `explain` adds their descriptions, attention and relatedness.
         """
         spans = None if mentions is None else tuple(mentions)
@@ -162,8 +163,7 @@ class Linker:
                 live, revision = self.home.live(), None
                 try:
                     pipeline, revision = self._current_pipeline(), self._revision
-                    limit = pipeline.models.threshold if threshold is None else threshold
-                    linked = pipeline.link(documents, Request(limit, top, explain))
+                    linked = pipeline.link(documents, Request(threshold, top, explain))
                 except ElgraphError as error:
                     edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:

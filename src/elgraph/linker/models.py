@@ -12,9 +12,11 @@ from torch import nn
 from elgraph.embeddings.vectors import EntityVectors, WordVectors
 from elgraph.errors import KnowledgeBaseError
 from elgraph.home import Build
+from elgraph.linker.candidates.respelling import Respelling
 from elgraph.linker.gcs.linking_factor import GcsWeights
 from elgraph.linker.mentions.lexicon import Lexicon
-from elgraph.linker.ranking.calibration import KNOTS
+from elgraph.linker.mentions.tagger import Tagger
+from elgraph.linker.ranking.calibration import Calibration
 from elgraph.linker.ranking.ranker import Equation16, Ranker, other_signals
 from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
 from elgraph.linker.settings import TrainingSettings
@@ -28,14 +30,15 @@ TUNED_PREFIX = "tuned_"
 class Models:
     settings: TrainingSettings
     lexicon: Lexicon
+    respelling: Respelling
     words: WordVectors
     entities: EntityVectors
+    tagger: Tagger
     scorer: SaEsf
     shortlister: Ranker | Equation16 = field(default_factory=lambda: Equation16(1))
     ranker: Ranker | Equation16 = field(default_factory=lambda: Equation16(1))
     gcs: GcsWeights = field(default_factory=GcsWeights)
-    threshold: float = 0
-    calibration: list[float] = field(default_factory=lambda: list(KNOTS))
+    calibration: Calibration = field(default_factory=Calibration)
 
     @classmethod
     def of(cls, build: Build) -> "Models":
@@ -47,7 +50,15 @@ class Models:
     def from_vectors(cls, folder: Path, settings: TrainingSettings, language: str) -> "Models":
         """Only what is learnt without examples. These follow the prior."""
         words, entities = WordVectors.load(folder, language), EntityVectors.load(folder)
-        return cls(settings, Lexicon.load(folder), words, entities, SaEsf(settings))
+        return cls(
+            settings,
+            Lexicon.load(folder),
+            Respelling.load(folder),
+            words,
+            entities,
+            Tagger(settings),
+            SaEsf(settings),
+        )
 
     @classmethod
     def load(cls, folder: Path, build: Build, *, untuned: bool = False) -> "Models":
@@ -56,6 +67,7 @@ class Models:
             record = json.loads((folder / "models.json").read_bytes())
             _check_stamp(record, build)
             models = cls.from_vectors(folder, TrainingSettings.from_json(record["settings"]), build.language)
+            load_weights(folder, "tagger", models.tagger)
             load_weights(folder, "scorer", models.scorer)
             tuned = None if untuned else record.get("tuned")
             prefix, fitted = (TUNED_PREFIX, tuned) if tuned else ("", record)
@@ -64,8 +76,7 @@ class Models:
                 shortlister=load_ranker(folder, f"{prefix}shortlister"),
                 ranker=load_ranker(folder, f"{prefix}ranker"),
                 gcs=GcsWeights(**record["gcs"]),
-                threshold=fitted["threshold"],
-                calibration=fitted["calibration"],
+                calibration=Calibration(**fitted["calibration"]),
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
             raise KnowledgeBaseError(

@@ -22,12 +22,11 @@ from elgraph.linker.models import Models
 from elgraph.linker.ranking.scorer import Scorer, ScorerInputs
 from elgraph.linker.ranking.shortlist import Shortlist
 from elgraph.linker.results.decision import Answers, Decision, Request, ScoredShortlist
-from elgraph.linker.results.links import PassageLinks, linked_document, passage_links
+from elgraph.linker.results.links import PassageAnswers, linked_document, passage_answers
 from elgraph.linker.signals import SIGNALS
 from elgraph.linker.signals.evidence import Evidence
 from elgraph.linker.signals.signal import SignalInputs
 from elgraph.turns import give_way
-from elgraph.wiki.words import split_words
 
 
 class Pipeline:
@@ -45,11 +44,12 @@ class Pipeline:
         self.graph, self.models, self.settings = graph, models, models.settings
         self.words, self.language = models.words, graph.build.language
         own_names = [name for stored in own for name in stored.entity.names]
-        lexicon = models.lexicon.with_own_names(own_names, self.language)
-        self.detector = MentionDetector(self.words.vocabulary, lexicon, concepts)
+        self.detector = MentionDetector(models, own_names, concepts=concepts)
         self._recogniser = recogniser
         self.entities = EntityTable(graph, self.words, models.entities, own)
-        self.finder = CandidateFinder(NameTable(graph, self.entities), lexicon, self.language, self.settings)
+        self.finder = CandidateFinder(
+            NameTable(graph, self.entities), models.lexicon, models.respelling, self.language, self.settings
+        )
         self.scorer = Scorer(models.scorer, ScorerInputs(self.words, self.entities, self.settings))
 
     def link(self, documents: Sequence[Document], request: Request) -> list[LinkedDocument | InputError]:
@@ -57,7 +57,9 @@ class Pipeline:
         found = [self._passages(document, request) for document in documents]
         links = self._links([each for group in found if isinstance(group, list) for each in group], request)
         return [
-            linked_document(document, [next(links) for _ in group]) if isinstance(group, list) else group
+            linked_document(document, [next(links) for _ in group], self.language)
+            if isinstance(group, list)
+            else group
             for document, group in zip(documents, found, strict=True)
         ]
 
@@ -76,17 +78,14 @@ class Pipeline:
         limit: int | None = None,
     ) -> list[Passage]:
         """Step 1: the given mentions or else the detected ones, in passages of bounded size."""
-        words = split_words(text, self.language)
-        ids = self.words.vocabulary.word_ids(words)
+        tagged = self.detector.tag(text)
         wanted = given
         if wanted is None:
-            wanted = (
-                self._recogniser(text) if self._recogniser else self.detector.detect(text, words, ids, limit)
-            )
+            wanted = self._recogniser(text) if self._recogniser else self.detector.detect(tagged)
         if limit is not None and len(wanted) > limit:
             raise LimitError(f"has more mentions than the limit of {limit:,}")
-        context = [] if given is None else self.detector.detect(text, words, ids)
-        return cut_passages(text, words, ids, self.language, wanted, context, page)
+        context = [] if given is None else self.detector.detect(tagged)
+        return cut_passages(tagged, self.words.vocabulary, wanted, context, page)
 
     def find_candidates(self, batch: Batch) -> tuple[Candidates, Evidence]:
         """Step 2: all candidates, by Cypher, with the signals that are cheap enough for all."""
@@ -116,8 +115,10 @@ class Pipeline:
         """Step 5: the ranker weighs all signals, and GCS chooses each passage's entities together."""
         ranking = self.models.ranker.rank(scored.evidence)
         mentions = scored.evidence.pair_mentions
-        winners = choose_jointly(scored.graphs, ranking.candidates, mentions, len(batch), self.models.gcs)
-        return Decision(batch, candidates, scored, ranking, winners)
+        scores, winners = choose_jointly(
+            scored.graphs, ranking.candidates, mentions, len(batch), self.models.gcs
+        )
+        return Decision(batch, candidates, scored, replace(ranking, candidates=scores), winners)
 
     def using(self, **parts: Any) -> "Pipeline":
         """The same pipeline and caches, with these fields of `Models` replaced."""
@@ -136,9 +137,9 @@ class Pipeline:
             name = document.origin or f"Document {document.id!r:.100}"
             return LimitError(f"{name}: {error}{' for an explanation' * request.explain}. Split it.")
 
-    def _links(self, passages: list[Passage], request: Request) -> Iterator[PassageLinks]:
+    def _links(self, passages: list[Passage], request: Request) -> Iterator[PassageAnswers]:
         for batch in batch_passages(passages):
             give_way()
             decision = self.decide(batch)
             answers = Answers.of(decision, self.models.calibration, request.threshold)
-            yield from passage_links(decision, answers, self.entities, request)
+            yield from passage_answers(decision, answers, self.entities, request)

@@ -20,6 +20,16 @@ class TrainingSettings:
     skipgram_threads: int = 16  # at most; with 1, the same dump gives the same models
     min_inlinks: int = 3
 
+    # The name detector. A smaller wiki is read more often.
+    tagger_characters: int = 60_000_000
+    tagger_epochs: float = 1.0
+    tagger_units: int = 96
+    tagger_rate: float = 3e-3
+    word_dropout: float = 0.15
+    unlinked_weight: float = 0.05  # how much an unlinked capital counts as no name
+    name_threshold: float = 0.5
+    concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase
+
     # CombinE.
     structure_dimensions: int = 32
     structure_epochs: int = 4
@@ -40,7 +50,7 @@ class TrainingSettings:
 
     # Candidates. No guesses are made for a name that fits an entity with more in-links than these.
     most_candidates: int = 60
-    look_up_weights: tuple[float, ...] = (1, 0.3, 1, 0.1, 0.3)  # in the order of `LookUp`
+    look_up_weights: tuple[float, ...] = (1, 0.3, 1, 0.3, 0.1, 0.3)  # in the order of `LookUp`
     most_inlinks_for_parts: int = 100
     most_inlinks_for_near_misses: int = 2
 
@@ -53,11 +63,14 @@ class TrainingSettings:
     ranker_epochs: int = 2
     ranker_noise: float = 0.6
     ranker_decay: float = 2.0
-    namesake_share: float = 0.25  # of the people in examples, renamed to teach when a known name is NIL
+    # In examples, the shares of people who get a made-up name or another's, and of entities that are hidden.
+    stranger_share: float = 0.12
+    namesake_share: float = 0.08
+    hidden_share: float = 0.15
+    nil_odds: float = 0.6  # the most that NIL may weigh against known entities
+    fame_weight: float = 0.3
     name_weight: float = 0.2  # added to the name's evidence after training, as other texts need it more
     least_pair_weight: float = 2.0  # likewise for relatedness in GCS
-    threshold: float = 0.4
-    calibration: tuple[float, ...] = (0.0, 0.6, 0.68, 0.82, 0.88)
     equation_16: bool = False
 
     @classmethod
@@ -122,11 +135,13 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "skipgram_epochs": 3,
         "skipgram_threads": 1,
         "min_inlinks": 2,
+        "tagger_characters": 4_000_000,
+        "tagger_units": 48,
+        "word_dropout": 0.4,
         "structure_dimensions": 16,
         "structure_edges": 500_000,
         "scorer_mentions": 6_000,
         "ranker_mentions": 12_000,
-        "namesake_share": 0.1,
     },
 }
 PRESETS = tuple(_PRESETS)

@@ -22,7 +22,7 @@ from elgraph.service.hosts import KnownHostsOnly, host_names
 from elgraph.service.lanes import Lanes
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.turns import giving_way
-from elgraph.wiki.names import MAX_NAME_CHARACTERS, VIA_BITS, name_key
+from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, VIA_BITS, name_key
 
 if TYPE_CHECKING:
     from elgraph import Linker
@@ -136,7 +136,7 @@ def _look_up_routes(linker: "Linker") -> APIRouter:
         graph, key = linker.graph, name_key(name, linker.build.language)
         counts: Counter[int] = Counter()
         for place, row in enumerate(graph.candidates([key])[0]):
-            if place < MAX_CANDIDATES or row["via"] & VIA_BITS["own"]:
+            if row["entity"] != ABSENT and (place < MAX_CANDIDATES or row["via"] & VIA_BITS["own"]):
                 counts[int(row["entity"])] += int(row["count"])
         entities = graph.entities(list(counts)).values()
         ranked = sorted(entities, key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title))

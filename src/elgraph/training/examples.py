@@ -14,17 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from elgraph.documents import Span
-from elgraph.embeddings.pages import Page
+from elgraph.embeddings.pages import AMBIGUOUS, RED, Page
 from elgraph.embeddings.vocabulary import Vocabulary
+from elgraph.entity_types import PERSON
 from elgraph.languages import rules_of
-from elgraph.linker.mentions.detector import EVERYDAY, LEADING, SENTENCE_START
+from elgraph.linker.mentions.coreference import EVERYDAY, looks_personal
 from elgraph.linker.mentions.passages import HeldOutPage
 from elgraph.linker.pipeline import Pipeline
-from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, title_base
-from elgraph.wiki.words import split_words
+from elgraph.linker.settings import TrainingSettings
+from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, initials, name_key, title_base
 
 _PAGE_CHARACTERS = 20_000
 _REPEATS_PER_EXCERPT = 2
+_FAMOUS = 20  # in-links
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
 # How much an example counts. Those that no editor labelled are sometimes wrong, and never surprising.
@@ -47,39 +49,64 @@ class Example:
     weights: list[float] | None = None
 
 
-def page_examples(page: Page, pipeline: Pipeline, strangers: list[str]) -> Iterator[Example]:
+class Stranger(NamedTuple):
+    """Somebody on another page, whose name an example may borrow."""
+
+    name: str
+    entity: int | None
+    inlinks: int
+
+
+def page_examples(page: Page, pipeline: Pipeline, strangers: list[Stranger]) -> Iterator[Example]:
     """`strangers` collects the people on the pages so far, to lend their names to those on later ones."""
-    random = Random(page.title)
-    text = page.text[:_PAGE_CHARACTERS]
-    written = page.targets
+    random, settings, vocabulary = Random(page.title), pipeline.settings, pipeline.words.vocabulary
+    written, page = page.targets, page.cut(_PAGE_CHARACTERS)
     page = replace(page, targets=pipeline.entities.canonical(np.array(written, np.int64)).tolist())
+    text = page.text
+    # What a red link names has no id, so it gets a negative one by its anchor.
+    red_ids: dict[str, int] = {}
     links = [
-        Label(start, end, entity, _LINK)
-        for start, end, entity in page.text_links()
-        if end <= len(text) and end - start <= MAX_NAME_CHARACTERS
+        Label(
+            start,
+            end,
+            red_ids.setdefault(text[start:end], -1 - len(red_ids)) if target == RED else target,
+            _LINK,
+        )
+        for start, end, target in page.text_links()
+        if target != AMBIGUOUS and end - start <= MAX_NAME_CHARACTERS
     ]
     if not links:
         return
-    held_out = _held_out_page(page, written, pipeline.language)
-    records = pipeline.entities.records([page.entity, *(link.entity for link in links)])
+    records = pipeline.entities.records([page.entity, *(link.entity for link in links if link.entity >= 0)])
     bases = {entity: title_base(record.title, pipeline.language) for entity, record in records.items()}
-    gone = {entity for entity, record in records.items() if record.inlink_count <= 1 and not record.has_page}
+    bases |= {entity: title_base(anchor, pipeline.language) for anchor, entity in red_ids.items()}
+    people = _people(bases, pipeline)
+    unknown = {
+        entity for entity, record in records.items() if record.inlink_count <= 1 and not record.has_page
+    }
+    # The more pages link to an entity, the surer a wiki is to have it.
+    hidden = {
+        entity
+        for entity, record in records.items()
+        if random.random() < settings.hidden_share / (1 + record.inlink_count / _FAMOUS)
+    }
+    answers = {
+        entity: entity if entity >= 0 and entity not in unknown and entity not in hidden else None
+        for entity in bases
+    }
+    newcomers = [
+        Stranger(bases[entity], answers[entity], records[entity].inlink_count if entity >= 0 else 0)
+        for entity in people
+        if entity not in hidden
+    ]
+    disguises = _disguises(people, strangers, {bases[entity] for entity in people}, settings, random)
+    answers |= {entity: stranger.entity for entity, stranger in disguises.items()}
+    strangers += newcomers
+    held_out = _held_out_page(page, written, frozenset(hidden - set(answers.values())), pipeline.language)
     # The lead is the page's description, so there it would be matched with itself.
     lead = len(records[page.entity].description)
-    unlinked = _unlinked(page, text, links, bases, pipeline)
+    unlinked = _unlinked(text, links, bases, people, pipeline)
     labels = sorted(label for label in links + unlinked if label.entity != page.entity or label.start > lead)
-    # Some people get the name of a person from another page, and so are namesakes whom the wiki lacks.
-    people = [entity for entity, base in bases.items() if _is_personal(base, pipeline.words.vocabulary)]
-    names = {bases[entity] for entity in people}
-    disguises = {
-        entity: stranger
-        for entity in people
-        if strangers
-        and random.random() < pipeline.settings.namesake_share
-        and (stranger := random.choice(strangers)) not in names
-    }
-    strangers += sorted(bases[entity] for entity in people if entity not in gone)
-    gone |= disguises.keys()
     for start, end in _excerpts(text, random):
         kept, seen, position = [], Counter[int](), start
         names_only = random.random() < 0.5
@@ -91,54 +118,88 @@ def page_examples(page: Page, pipeline: Pipeline, strangers: list[str]) -> Itera
                     kept.append(label)
                     position = label.end
         if kept:
-            excerpt, spans = _restyled(
-                text, (start, end), kept, bases, disguises, pipeline.words.vocabulary, random
+            excerpt, spans = _restyled(text, (start, end), kept, bases, people, disguises, vocabulary, random)
+            yield Example(
+                excerpt,
+                spans,
+                [answers[label.entity] for label in kept],
+                held_out,
+                [label.weight for label in kept],
             )
-            entities = [None if label.entity in gone else label.entity for label in kept]
-            yield Example(excerpt, spans, entities, held_out, [label.weight for label in kept])
 
 
-def _held_out_page(page: Page, written_targets: list[int], language: str) -> HeldOutPage:
+def _people(bases: dict[int, str], pipeline: Pipeline) -> list[int]:
+    """By their types, and where those are unknown by their names."""
+    ids = np.array(list(bases))
+    shares = pipeline.entities.type_shares(ids) * (ids >= 0)[:, None]
+    return [
+        entity
+        for (entity, base), share in zip(bases.items(), shares, strict=True)
+        if (
+            share[PERSON] > 0.7 and 2 <= len(base.split()) <= 3 and base.istitle()
+            if share.any()
+            else looks_personal(base, pipeline.words.vocabulary)
+        )
+    ]
+
+
+def _disguises(
+    people: list[int],
+    strangers: list[Stranger],
+    present: set[str],
+    settings: TrainingSettings,
+    random: Random,
+) -> dict[int, Stranger]:
+    """Other names for some of a page's people, which fit nothing in their sentences.
+
+    A made-up name is NIL, however famous its parts. A real one is its bearer's if that is famous, and else a namesake's.
+    """
+    disguises = {}
+    for entity in people if strangers else ():
+        draw, one, other = random.random(), random.choice(strangers), random.choice(strangers)
+        if draw < settings.stranger_share:
+            name = f"{other.name.split()[0]} {one.name.split()[-1]}"
+            if name not in (one.name, other.name):
+                disguises[entity] = Stranger(name, None, 0)
+        elif draw < settings.stranger_share + settings.namesake_share and one.name not in present:
+            is_famous = one.inlinks > other.inlinks
+            disguises[entity] = one if is_famous else one._replace(entity=None)
+    return disguises
+
+
+def _held_out_page(
+    page: Page, written_targets: list[int], hidden: frozenset[int], language: str
+) -> HeldOutPage:
     anchors: dict[tuple[str, int], list[int]] = defaultdict(lambda: [0, 0, 0])
-    for anchor, entity in zip(page.anchors, page.targets, strict=True):
-        counts = anchors[name_key(anchor, language), entity]
-        for column, holds in enumerate((True, anchor == anchor.lower(), anchor.isupper())):
-            counts[column] += holds
-    return HeldOutPage(page.entity, frozenset(written_targets) - {page.entity}, dict(anchors))
+    for anchor, target in zip(page.anchors, page.targets, strict=True):
+        if target != AMBIGUOUS:
+            counts = anchors[name_key(anchor, language), ABSENT if target == RED else target]
+            for column, holds in enumerate((True, anchor == anchor.lower(), anchor.isupper())):
+                counts[column] += holds
+    targets = frozenset(written_targets) - {page.entity, RED, AMBIGUOUS}
+    return HeldOutPage(page.entity, targets, dict(anchors), hidden)
 
 
 def _unlinked(
-    page: Page, text: str, links: list[Label], bases: dict[int, str], pipeline: Pipeline
+    text: str, links: list[Label], bases: dict[int, str], people: list[int], pipeline: Pipeline
 ) -> list[Label]:
     """Detected names that repeat the title or surname of a linked entity."""
-    language, vocabulary = pipeline.language, pipeline.words.vocabulary
+    language = pipeline.language
     meanings: dict[str, set[int]] = defaultdict(set)
     for entity, base in bases.items():
         meanings[name_key(base, language)].add(entity)
-        if _is_personal(base, vocabulary):
-            meanings[name_key(base.split()[-1], language)].add(entity)
+    for entity in people:
+        meanings[name_key(bases[entity].split()[-1], language)].add(entity)
     taken = bytearray(len(text))
     for link in links:
         taken[link.start : link.end] = b"\1" * (link.end - link.start)
-    words = split_words(text, language)
-    detected = pipeline.detector.detect(text, words, vocabulary.word_ids(words))
+    detected = pipeline.detector.detect(pipeline.detector.tag(text))
     keys = {
         span: name_key(text[span[0] : span[1]], language) for span in detected if taken.find(1, *span) < 0
     }
     return [
         Label(*span, min(meanings[key]), _REPEAT) for span, key in keys.items() if len(meanings[key]) == 1
     ]
-
-
-def _is_personal(name: str, vocabulary: Vocabulary) -> bool:
-    parts = name.split()
-    if not 2 <= len(parts) <= 3 or not all(part[0].isupper() for part in parts):
-        return False
-    given, family = vocabulary.key_ids(
-        [name_key(part, vocabulary.language) for part in (parts[0], parts[-1])]
-    )
-    is_given = vocabulary.leading_share[given] > LEADING and vocabulary.lower_share[given] < EVERYDAY
-    return bool(is_given and vocabulary.lower_share[family] < SENTENCE_START)
 
 
 def _excerpts(text: str, random: Random) -> Iterator[Span]:
@@ -155,7 +216,8 @@ def _restyled(
     excerpt: Span,
     labels: list[Label],
     bases: dict[int, str],
-    disguises: dict[int, str],
+    people: list[int],
+    disguises: dict[int, Stranger],
     vocabulary: Vocabulary,
     random: Random,
 ) -> tuple[str, list[Span]]:
@@ -167,10 +229,12 @@ def _restyled(
     for start, stop, entity, _ in labels:
         name = text[start:stop]
         if entity in disguises:
-            short[entity] = disguises[entity].split()[-1] if entity in short else disguises[entity]
+            short[entity] = disguises[entity].name.split()[-1] if entity in short else disguises[entity].name
         elif entity not in short:
             may_shorten = not name.islower() and random.random() < shortening
-            short[entity] = _shortened(bases[entity], vocabulary, random) if may_shorten else None
+            short[entity] = (
+                _shortened(bases[entity], entity in people, vocabulary, random) if may_shorten else None
+            )
         name = short[entity] or name
         if is_post:
             name = random.choice((name, name, name.lower(), name.replace(" ", "")))
@@ -186,11 +250,11 @@ def _restyled(
     return "".join([*parts, text[position:end]]), spans
 
 
-def _shortened(base: str, vocabulary: Vocabulary, random: Random) -> str | None:
+def _shortened(base: str, is_person: bool, vocabulary: Vocabulary, random: Random) -> str | None:
     words = base.split()
     if not words or not words[0][0].isupper():
         return None
-    if _is_personal(base, vocabulary):
+    if is_person:
         return random.choice((words[-1], words[-1], words[0]))
     if len(words) == 1:
         return base

@@ -42,7 +42,7 @@ def labelled_batches(examples: Iterable[Example], pipeline: Pipeline) -> Iterato
             entities = [NOT_IN_GRAPH if entity is None else entity for entity in example.entities]
             labels = [*zip(entities, example.weights or repeat(1.0), strict=False), (UNLABELLED, 0.0)]
             for passage in pipeline.find_mentions(example.text, example.spans, example.page):
-                waiting.extend(labels[slot] for slot in passage.slots)
+                waiting.extend(labels[mention.slot] for mention in passage.mentions)
                 yield passage
 
     for batch in batch_passages(passages()):

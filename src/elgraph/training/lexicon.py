@@ -1,107 +1,147 @@
 """Counts, on a sample of pages, how often each name is written and how often it is linked."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
-from elgraph.arrays import Ints, distinct, mapped, ranges
-from elgraph.embeddings.hashing import find, hash_strings
-from elgraph.embeddings.pages import JoinedPages, Share, read_pages
+from elgraph.arrays import Floats, Ints, distinct, mapped, ranges
+from elgraph.embeddings.hashing import Hashes, find, hash_strings
+from elgraph.embeddings.pages import JoinedPages, Page, Share, read_pages
+from elgraph.embeddings.vectors import EntityVectors
+from elgraph.entity_types import TYPES
 from elgraph.graph.rows import batches
-from elgraph.linker.mentions.lexicon import Lexicon, phrases
+from elgraph.linker.mentions.lexicon import ENTRY, Entries, Lexicon, phrases
 from elgraph.wiki.words import CASELESS, LOWER, NUMBER
 
 _PAGES_AT_ONCE = 50
-_MOST_LETTERS, _LEAST_LETTER_SHARE = 64, 0.0003
 _LONGEST_LOWER_CASE_NAME = 4
+_EVENTS = ("capitalised", "capitalised_linked", "inside_link", "other", "other_linked", "lower", "seen")
 
 
 def index_names(tables: Path, work: Path) -> None:
-    hashes, anchored = [np.empty(0, np.uint64)], [np.empty(0, bool)]
-    letters: Counter[str] = Counter()
-    for batch in batches(tables, "names"):
-        keys = batch["key"].to_pylist()
-        hashes.append(hash_strings(keys)[0])
-        letters.update(filter(str.isalpha, "".join(keys[:: len(keys) // 5_000 + 1])))
-        anchored.append(batch["count"].to_numpy() > 0)
-    table, first = np.unique(np.concatenate(hashes), return_index=True)
-    np.save(work / "name_hashes.npy", table)
-    np.save(work / "name_anchored.npy", np.concatenate(anchored)[first])
-    least = letters.total() * _LEAST_LETTER_SHARE
-    alphabet = sorted(letter for letter, count in letters.most_common(_MOST_LETTERS) if count >= least)
-    (work / "alphabet.txt").write_text("".join(alphabet), "utf-8")
+    hashes = [
+        hash_strings(batch["key"].to_pylist())[0]
+        for table in ("names", "red_names")
+        for batch in batches(tables, table)
+    ]
+    np.save(work / "name_hashes.npy", np.unique(np.concatenate([np.empty(0, np.uint64), *hashes])))
 
 
-def count_names(shard: Path, *, work: Path, share: Share, language: str) -> list[Ints]:
-    """For each of seven events, the row of a name once for every page on which it happens."""
-    table = mapped(work / "name_hashes.npy")
-    pages = read_pages(shard, work, share)
-    events: list[list[Ints]] = [[np.empty(0, np.int64)] for _ in range(7)]
+def count_names(shard: Path, *, work: Path, share: Share, language: str) -> dict[str, Ints]:
+    return _events(read_pages(shard, work, share), mapped(work / "name_hashes.npy"), language)
+
+
+@contextmanager
+def without_pages(lexicon: Lexicon, pages: list[Page], work: Path, language: str) -> Iterator[None]:
+    """For a while, the lexicon is as if it had not counted these pages."""
+    events, totals = _events(pages, lexicon.hashes, language), mapped(work / "name_counts.npy")
+    rows = distinct(np.concatenate([*events.values()]))
+    whole, entries = lexicon.entries[rows], lexicon.entries[rows]
+    counts = {
+        event: np.maximum(total[rows] - np.bincount(rows.searchsorted(events[event]), minlength=len(rows)), 0)
+        for event, total in zip(_EVENTS, totals, strict=True)
+    }
+    _set_shares(entries, counts)
+    lexicon.entries[rows] = entries
+    try:
+        yield
+    finally:
+        lexicon.entries[rows] = whole
+
+
+def _events(pages: list[Page], table: Hashes, language: str) -> dict[str, Ints]:
+    """For each of the events, the row of a name once for every page on which it happens."""
+    events = {event: [np.empty(0, np.int64)] for event in _EVENTS}
     for start in range(0, len(pages), _PAGES_AT_ONCE):
         joined = JoinedPages.of(pages[start : start + _PAGES_AT_ONCE], language)
-        words, links = joined.words, joined.links
-        everywhere = np.ones(len(words), bool)
+        words, (link_firsts, link_ends, _) = joined.words, joined.links.T
         is_lower = words.shapes == LOWER
-        kinds = (
-            phrases(words, ~is_lower, everywhere),
-            phrases(words, is_lower, everywhere, _LONGEST_LOWER_CASE_NAME),
-        )
-        first, end = (np.concatenate([kind[part] for kind in kinds]) for part in (0, 1))
-        hashes = np.concatenate([kind[2] for kind in kinds])
+        kinds = phrases(words, ~is_lower), phrases(words, is_lower, _LONGEST_LOWER_CASE_NAME)
+        first, end, hashes = (np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*kinds, strict=True))
         # In order, the searches stay in the processor's cache.
         order = np.argsort(hashes)
         rows = find(table, hashes[order])
         first, end, rows = first[order[rows >= 0]], end[order[rows >= 0]], rows[rows >= 0]
 
-        link_ends = np.zeros(len(words), np.int64)
-        link_ends[links[:, 0]] = links[:, 1]
-        linked = link_ends[first] == end
+        end_of_link = np.zeros(len(words), np.int64)
+        end_of_link[link_firsts] = link_ends
+        linked = end_of_link[first] == end
         # Dates are links in older pages, but that does not make a month a name.
-        link, position = ranges(links[:, 0], links[:, 1])
-        dated = np.bincount(link, words.shapes[position] == NUMBER, len(links)) > 0
+        link, position = ranges(link_firsts, link_ends)
+        dated = np.bincount(link, words.shapes[position] == NUMBER, len(link_firsts)) > 0
         in_link = np.zeros(len(words), bool)
         in_link[position[~dated[link]]] = True
 
         uninformative = words.opens_sentence[first] & (end - first == 1) & (words.shapes[first] != CASELESS)
-        last = words.shapes[end - 1]
-        capitalised = (words.capitalised[first] | (words.shapes[first] == NUMBER)) & words.capitalised[
-            end - 1
-        ]
-        capitalised |= words.capitalised[first] & (last == NUMBER)
+        last, is_capitalised = words.shapes[end - 1], words.capitalised
+        capitalised = (is_capitalised[first] | (words.shapes[first] == NUMBER)) & is_capitalised[end - 1]
+        capitalised |= is_capitalised[first] & (last == NUMBER)
         other = ~capitalised & ~uninformative
         capitalised &= ~uninformative | linked
         page_rows = np.searchsorted(joined.page_starts, first, side="right") * len(table) + rows
-        happenings = (
-            capitalised,
-            capitalised & linked,
-            capitalised & in_link[first] & in_link[end - 1],
-            other,
-            other & linked,
-            other & (words.shapes[first] == LOWER) & (last == LOWER),
-            ~uninformative,
-        )
-        for found, happening in zip(events, happenings, strict=True):
-            found.append(distinct(page_rows[happening]) % max(len(table), 1))
-    return [np.concatenate(found) for found in events]
+        happenings = {
+            "capitalised": capitalised,
+            "capitalised_linked": capitalised & linked,
+            "inside_link": capitalised & in_link[first] & in_link[end - 1],
+            "other": other,
+            "other_linked": other & linked,
+            "lower": other & (words.shapes[first] == LOWER) & (last == LOWER),
+            "seen": ~uninformative,
+        }
+        for event, happening in happenings.items():
+            events[event].append(distinct(page_rows[happening]) % max(len(table), 1))
+    return {event: np.concatenate(found) for event, found in events.items()}
 
 
-def build_lexicon(work: Path, counted: Iterable[list[Ints]]) -> Lexicon:
-    hashes = mapped(work / "name_hashes.npy")
-    counts = np.zeros((7, len(hashes)), np.float32)
+def save_counts(work: Path, counted: Iterable[dict[str, Ints]]) -> None:
+    size = len(mapped(work / "name_hashes.npy"))
+    pages = {event: np.zeros(size, np.float32) for event in _EVENTS}
     for events in counted:
-        for row, names in zip(counts, events, strict=True):
-            np.add.at(row, names, np.float32(1))
-    capitalised, capitalised_linked, inside, other, other_linked, lower, seen = counts
-    # A name that the sample never shows is rare, and rare names are linked.
-    prior = np.where(mapped(work / "name_anchored.npy"), np.float32(0.5), np.float32(0.25))
-    statistics = [
-        (capitalised_linked + prior) / (capitalised + 1),
-        (other_linked + prior / (1 + capitalised)) / (other + 1),
-        (inside + 2) / (capitalised + 3),
-        lower / (seen + 1),
-    ]
-    return Lexicon(
-        hashes, np.stack(statistics, axis=1, dtype=np.float16), (work / "alphabet.txt").read_text("utf-8")
-    )
+        for event, names in events.items():
+            np.add.at(pages[event], names, np.float32(1))
+    np.save(work / "name_counts.npy", np.stack([*pages.values()]))
+
+
+def _set_shares(entries: Entries, pages: dict[str, Floats]) -> None:
+    entries["linked_capitalised"] = pages["capitalised_linked"] / (pages["capitalised"] + 1)
+    entries["linked_otherwise"] = pages["other_linked"] / (pages["other"] + 1)
+    entries["inside_link"] = pages["inside_link"] / (pages["capitalised"] + 1)
+    entries["lower_share"] = pages["lower"] / (pages["seen"] + 1)
+    entries["log_linked"] = np.log1p(pages["capitalised_linked"] + pages["other_linked"])
+
+
+def build_lexicon(tables: Path, work: Path, entities: EntityVectors) -> Lexicon:
+    """Adds what the graph knows. A lone link is not counted, since it may be the detector's own example."""
+    hashes = np.load(work / "name_hashes.npy")
+    entries = np.zeros(len(hashes), ENTRY)
+    _set_shares(entries, dict(zip(_EVENTS, mapped(work / "name_counts.npy"), strict=True)))
+    has_entity = np.zeros(len(hashes), bool)
+    for batch in batches(tables, "refers_to", 500_000):
+        rows = find(hashes, hash_strings(batch["key"].to_pylist())[0])
+        ids = batch["entity"].to_numpy()
+        has_entity[rows] = True
+        has_page, inlinks = entities.profiles["has_page"][ids], entities.profiles["inlinks"][ids]
+        is_full, is_whole = (
+            pc.match_substring_regex(batch["via"], sources).to_numpy()
+            for sources in ("title|redirect|base|alias", "title|redirect|base")
+        )
+        is_cut = pc.match_substring_regex(batch["via"], "head|tail|acronym").to_numpy()
+        weights = (np.maximum(batch["count"].to_numpy() - 1, 0) + is_full + 0.2 * is_cut) * (
+            has_page | (inlinks > 1)
+        )
+        _add_types(entries, rows, weights[:, None] * entities.types[ids] / 255)
+        fame = np.log1p(np.maximum(inlinks - 1, 0)) * is_full
+        np.maximum.at(entries["log_fame"], rows, fame.astype(np.float16))
+        entries["is_title"][rows[is_whole & has_page]] = 1
+    entries["types"] /= entries["types"].sum(axis=1, keepdims=True, dtype=np.float32) + 0.5
+    return Lexicon(hashes, entries, has_entity)
+
+
+def _add_types(entries: Entries, rows: Ints, weights: np.ndarray) -> None:
+    names, places = np.unique(rows, return_inverse=True)
+    sums = np.column_stack([np.bincount(places, weights[:, column]) for column in range(len(TYPES))])
+    # Scaled down where need be, to fit half precision.
+    entries["types"][names] += sums / np.maximum(sums.sum(axis=1, keepdims=True) / 1000, 1)

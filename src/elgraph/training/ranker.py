@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from elgraph.arrays import best_of_groups, ranges
+from elgraph.arrays import Flags, Floats, Ints, best_of_groups, ranges
 from elgraph.linker.one_thread import one_thread
 from elgraph.linker.ranking.ranker import Equation16, Ranker
 from elgraph.linker.settings import TrainingSettings
@@ -15,7 +15,6 @@ from elgraph.training.ranking_set import RankingSet
 _BATCH = 256
 _LEAST_STEPS = 400
 _ENOUGH_ANSWERS = 4_000
-_MOST_NIL_ODDS = 0.25
 
 
 def _new_ranker(data: RankingSet) -> Ranker:
@@ -28,6 +27,18 @@ def _new_ranker(data: RankingSet) -> Ranker:
     return ranker
 
 
+def example_weights(
+    weights: Floats, is_nil: Flags, inlinks: Ints, settings: TrainingSettings
+) -> Floats:
+    """Other texts name famous entities more often than links do."""
+    scaled = weights * np.where(is_nil, 1.5, np.minimum(inlinks + 1, 300) ** settings.fame_weight)
+    # In a small wiki most links lead nowhere, which must not teach that well-known names do.
+    unknown, known = scaled[is_nil].sum(), scaled[~is_nil].sum()
+    if unknown > settings.nil_odds * known > 0:
+        scaled[is_nil] *= settings.nil_odds * known / unknown
+    return scaled
+
+
 def train_ranker(data: RankingSet, settings: TrainingSettings, advance: Callable[[float], None]) -> Ranker:
     """A ranker for any text, from examples that are all Wikipedia's.
 
@@ -36,11 +47,7 @@ def train_ranker(data: RankingSet, settings: TrainingSettings, advance: Callable
     finer habits.
     """
     ranker = _new_ranker(data)
-    weights = data.weights * np.where(data.is_nil, 1.5, np.minimum(data.inlinks + 1, 300) ** 0.3)
-    # In a tiny excerpt most links lead nowhere, which must not teach that well-known names do.
-    unknown, known = weights[data.is_nil].sum(), weights[~data.is_nil].sum()
-    if unknown > _MOST_NIL_ODDS * known > 0:
-        weights[data.is_nil] *= _MOST_NIL_ODDS * known / unknown
+    weights = example_weights(data.weights, data.is_nil, data.inlinks, settings)
     # With few right answers to learn from, the network is held closer to its untrained self.
     scarcity = min(max(_ENOUGH_ANSWERS / max(data.right.sum(), 1), 1), 10)
     _fit(

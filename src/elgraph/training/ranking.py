@@ -12,11 +12,13 @@ from elgraph.linker.gcs.linking_factor import GcsWeights
 from elgraph.linker.gcs.search import Problem
 from elgraph.linker.models import save_weights
 from elgraph.linker.pipeline import Pipeline
+from elgraph.linker.ranking.calibration import Calibration
 from elgraph.linker.ranking.ranker import Equation16, Ranker
 from elgraph.linker.results.decision import ScoredShortlist
+from elgraph.training.calibration import fit_calibration
 from elgraph.training.gcs_weights import fit_weights
-from elgraph.training.labelled_batches import LabelledBatch
-from elgraph.training.ranker import accuracy, fit_alpha, train_ranker
+from elgraph.training.labelled_batches import NOT_IN_GRAPH, LabelledBatch
+from elgraph.training.ranker import accuracy, example_weights, fit_alpha, train_ranker
 from elgraph.training.ranking_set import RankingSet
 from elgraph.training.run import TrainingRun
 
@@ -58,7 +60,15 @@ def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatc
         "Accuracy on held-out pages": f"{accuracy(ranker, checked):.3f}",
         "The same by the prior alone": f"{accuracy(Equation16(1), checked):.3f}",
     }
-    run.record(report, gcs=asdict(weights), threshold=settings.threshold, calibration=settings.calibration)
+    pipeline = pipeline.using(ranker=ranker, gcs=weights)
+    results = [(batch, pipeline.choose(batch.batch, batch.candidates, each)) for batch, each in held_back]
+    importance = [
+        example_weights(each.weights, each.truths == NOT_IN_GRAPH, each.inlinks, settings)
+        for each in checking
+    ]
+    run.record(
+        report, gcs=asdict(weights), calibration=asdict(fit_calibration(results, Calibration(), importance))
+    )
 
 
 def gcs_problems(

@@ -1,7 +1,7 @@
 """What every training stage is given, and how the wiki's pages are shared out between them."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ class TrainingRun:
     settings: TrainingSettings
     progress: Progress
     workers: int | None = None
+    given_types: dict[int, int] = field(default_factory=dict)  # by entity, from the user
 
     @property
     def work(self) -> Path:
@@ -43,14 +44,19 @@ class TrainingRun:
 
     @property
     def corpus(self) -> Share:
-        return self._after_held_out(self.settings.corpus_characters)
+        start, end = self._after_held_out(self.settings.corpus_characters)
+        return start, min(end, 1)
 
     @property
     def lexicon_sample(self) -> Share:
-        return 0, min(_LEXICON_CHARACTERS / self._characters, self.corpus[1])
+        return self._after_held_out(max(_LEXICON_CHARACTERS, self.settings.tagger_characters))
+
+    @property
+    def tagger_pages(self) -> Share:
+        return self._after_held_out(self.settings.tagger_characters)
 
     def _after_held_out(self, characters: float) -> Share:
-        return self.held_out[1], self.held_out[1] + characters / self._characters
+        return self.held_out[1], self.held_out[1] + min(characters / self._characters, 1)
 
     def record(self, report: dict[str, str], **fields: Any) -> None:
         """Add to models.json, which stamps the models with their format, build and signals."""

@@ -9,14 +9,17 @@ from elgraph.embeddings.pages import Share, page_position, read_pages, shard_fil
 from elgraph.linker.models import Models, load_ranker, load_weights, save_weights
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
-from elgraph.training.examples import Example, page_examples
+from elgraph.training.entity_types import train_types
+from elgraph.training.examples import Example, Stranger, page_examples
 from elgraph.training.labelled_batches import LabelledBatch, labelled_batches
 from elgraph.training.ranker import train_ranker
 from elgraph.training.ranking import fit_ranking
 from elgraph.training.ranking_set import RankingSet
 from elgraph.training.run import TrainingRun
 from elgraph.training.scorer import choose_pairs, train_scorer
+from elgraph.training.tagger import train_tagger
 from elgraph.training.vectors import (
+    make_lexicon,
     make_profiles,
     read_corpus,
     train_joint_vectors,
@@ -42,7 +45,7 @@ def held_out_batches(
     def examples(advance: Callable[[float], None]) -> Iterator[Example]:
         # A wiki too small to give one example still needs models, which then follow the prior.
         yield Example("A", [(0, 1)], [None])
-        count, strangers = 0, list[str]()
+        count, strangers = 0, list[Stranger]()
         for page in pages:
             for example in page_examples(page, pipeline, strangers):
                 count += len(example.spans)
@@ -55,8 +58,14 @@ def held_out_batches(
         return list(labelled_batches(examples(advance), pipeline))
 
 
+def models_so_far(run: TrainingRun) -> Models:
+    models = Models.from_vectors(run.folder, run.settings, run.build.language)
+    load_weights(run.folder, "tagger", models.tagger)
+    return models
+
+
 def train_shortlister_and_scorer(run: TrainingRun) -> None:
-    pipeline = Pipeline(run.graph, Models.from_vectors(run.folder, run.settings, run.build.language))
+    pipeline = Pipeline(run.graph, models_so_far(run))
     batches = held_out_batches(run, pipeline, 0)
     if not run.settings.equation_16:
         with run.progress.task("Training the shortlist ranker", 1) as advance:
@@ -72,7 +81,7 @@ def train_shortlister_and_scorer(run: TrainingRun) -> None:
 
 
 def train_ranking(run: TrainingRun) -> None:
-    models = Models.from_vectors(run.folder, run.settings, run.build.language)
+    models = models_so_far(run)
     load_weights(run.folder, "scorer", models.scorer)
     pipeline = Pipeline(run.graph, models).using(shortlister=load_ranker(run.folder, "shortlister"))
     fit_ranking(run, pipeline, held_out_batches(run, pipeline, 1))
@@ -87,6 +96,9 @@ STAGES: list[tuple[str, Callable[[TrainingRun], None]]] = [
     ("word and entity vectors", train_joint_vectors),
     ("structure vectors", train_structure_vectors),
     ("entity profiles", make_profiles),
+    ("entity types", train_types),
+    ("names", make_lexicon),
+    ("name detector", train_tagger),
     ("scorer", train_shortlister_and_scorer),
     ("ranking", train_ranking),
     ("tidying", remove_work_files),

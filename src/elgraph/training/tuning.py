@@ -1,10 +1,10 @@
-"""Adapts the rankers, confidence and threshold to the user's labels, if that links other labels better."""
+"""Adapts the rankers and the calibration to the user's labels, if that links other labels better."""
 
 import shutil
 from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,7 @@ from elgraph.training.labelled_batches import UNLABELLED, LabelledBatch, labelle
 from elgraph.training.ranker import fit_alpha, tune_ranker
 from elgraph.training.ranking_set import RankingSet
 from elgraph.training.run import TrainingRun
-from elgraph.training.tuning_trial import Comparison, Trial, fit_abstention, trust
+from elgraph.training.tuning_trial import Comparison, Trial, calibration_for, trust
 from elgraph.wiki.names import name_key
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None
     after: list[Trial] = []
     with run.progress.task("Trying the tuning on labels that it did not see"):
         for fold in folds:
-            if len(after) < 2 or sum(map(len, after)) < _ENOUGH_TO_JUDGE:
+            if len(after) < 2 or sum(len(trial.truths) for trial in after) < _ENOUGH_TO_JUDGE:
                 others = [labelled for other in folds if other is not fold for labelled in other]
                 before.append(Trial.of(fold, pipeline))
                 after.append(Trial.of(fold, _tuned_pipeline(pipeline, others)))
@@ -62,16 +62,14 @@ def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None
         raise NoBetterError(f"Tuning was not clearly better than the untuned models: {comparison}.")
     with run.progress.task("Tuning on all labels"):
         tuned = _tuned_pipeline(pipeline, [labelled for fold in folds for labelled in fold]).models
-    curve, threshold = fit_abstention(after, untuned)
     untune(run, source)
     save_weights(run.folder, f"{TUNED_PREFIX}shortlister", tuned.shortlister)
     save_weights(run.folder, f"{TUNED_PREFIX}ranker", tuned.ranker)
     report = {
         "Tuned on": f"{sum(len(example.spans) for example in examples):,} labelled mentions",
         "Tuning changed": str(comparison),
-        "NIL threshold": f"{threshold:.2f}",
     }
-    run.record({}, tuned={"threshold": threshold, "calibration": curve, "report": report})
+    run.record({}, tuned={"calibration": asdict(calibration_for(after, untuned)), "report": report})
 
 
 def untune(run: TrainingRun, source: Path) -> None:

@@ -1,4 +1,4 @@
-"""Judges tuned rankers, and fits their confidence and threshold, on labels that they were not fitted to."""
+"""Judges tuned rankers, and fits their calibration, on labels that they were not fitted to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from elgraph.arrays import Flags
 from elgraph.linker.models import Models
 from elgraph.linker.pipeline import Pipeline
-from elgraph.linker.ranking.calibration import fit_curve
+from elgraph.linker.ranking.calibration import Calibration
 from elgraph.linker.results.decision import Answers, Decision
+from elgraph.training.calibration import fit_calibration
 from elgraph.training.labelled_batches import NOT_IN_GRAPH, UNLABELLED, LabelledBatch
 
 _LABELS_FOR_HALF_TRUST = 300
-_THRESHOLDS = np.linspace(0.1, 0.6, 11).tolist()
 _STANDARD_ERRORS = 2
 _LEAST_GAIN = 0.01
 
@@ -26,53 +25,35 @@ def trust(labels: int) -> float:
 
 @dataclass(frozen=True)
 class Trial:
-    """One fold, linked. The arrays have an item for each labelled mention."""
+    """One fold, linked."""
 
-    decisions: list[Decision]
-    labelled: Flags  # among all mentions of the decisions
-    truths: NDArray[np.int64]
-    wins: Flags  # whether the winning candidate is the right one
-    probabilities: NDArray[np.float64]  # the ranker's, for that winner
+    results: list[tuple[LabelledBatch, Decision]]
 
     @classmethod
     def of(cls, fold: list[LabelledBatch], pipeline: Pipeline) -> "Trial":
-        decisions = [pipeline.decide(labelled.batch) for labelled in fold]
-        truths = np.concatenate([labelled.truths for labelled in fold])
-        winners = np.concatenate(
-            [np.append(each.shortlist.candidates.entities, UNLABELLED)[each.winners] for each in decisions]
-        )
-        scores = np.concatenate(
-            [np.append(each.ranking.candidates.astype(float), -np.inf)[each.winners] for each in decisions]
-        )
-        labelled = truths != UNLABELLED
-        return cls(
-            decisions, labelled, truths[labelled], (winners == truths)[labelled], np.exp(scores[labelled])
+        return cls([(labelled, pipeline.decide(labelled.batch)) for labelled in fold])
+
+    @property
+    def truths(self) -> NDArray[np.int64]:
+        return np.concatenate(
+            [labelled.truths[labelled.truths != UNLABELLED] for labelled, _ in self.results]
         )
 
-    def __len__(self) -> int:
-        return len(self.truths)
+    def marks(self, calibration: Calibration) -> NDArray[np.float64]:
+        """[labels, 2]: whether the answer, NIL included, is right; and its confidence's squared error."""
+        rows = []
+        for labelled, decision in self.results:
+            answers = Answers.of(decision, calibration, None)
+            winners = np.append(decision.shortlist.candidates.entities, NOT_IN_GRAPH)[decision.winners]
+            right = np.where(answers.is_linked, winners, NOT_IN_GRAPH) == labelled.truths
+            rows.append(
+                np.column_stack([right, (answers.confidences - right) ** 2])[labelled.truths != UNLABELLED]
+            )
+        return np.concatenate(rows)
 
-    def marks(self, curve: list[float], threshold: float) -> NDArray[np.float64]:
-        """[mentions, 2]: whether the answer, NIL included, is right; and its confidence's squared error."""
-        answers = [Answers.of(decision, curve, threshold) for decision in self.decisions]
-        is_linked = np.concatenate([each.is_linked for each in answers])[self.labelled]
-        confidences = np.concatenate([each.confidences for each in answers])[self.labelled]
-        right = np.where(is_linked, self.wins, self.truths == NOT_IN_GRAPH)
-        return np.column_stack([right, (confidences - right) ** 2])
 
-
-def fit_abstention(trials: Sequence[Trial], untuned: Models) -> tuple[list[float], float]:
-    """The confidence curve, and the threshold with the most right answers. Few labels move both little."""
-    if not trials:
-        return untuned.calibration, untuned.threshold
-    probabilities = np.concatenate([trial.probabilities for trial in trials])
-    wins = np.concatenate([trial.wins for trial in trials])
-    curve = fit_curve(probabilities, wins, untuned.calibration)
-    best = max(
-        sorted(_THRESHOLDS, key=lambda threshold: abs(threshold - untuned.threshold)),
-        key=lambda threshold: sum(trial.marks(curve, threshold)[:, 0].sum() for trial in trials),
-    )
-    return curve, round(untuned.threshold + trust(len(wins)) * (best - untuned.threshold), 2)
+def calibration_for(trials: Sequence[Trial], untuned: Models) -> Calibration:
+    return fit_calibration([result for trial in trials for result in trial.results], untuned.calibration)
 
 
 @dataclass(frozen=True)
@@ -88,11 +69,11 @@ class Comparison:
         truths = np.concatenate([trial.truths for trial in after])
         distinct = np.where(truths == NOT_IN_GRAPH, NOT_IN_GRAPH - np.arange(len(truths)), truths)
         unseen = [
-            trial.marks(*fit_abstention([other for other in after if other is not trial], untuned))
+            trial.marks(calibration_for([other for other in after if other is not trial], untuned))
             for trial in after
         ]
         return cls(
-            np.concatenate([trial.marks(untuned.calibration, untuned.threshold) for trial in before]),
+            np.concatenate([trial.marks(untuned.calibration) for trial in before]),
             np.concatenate(unseen),
             np.unique(distinct, return_inverse=True)[1],
         )

@@ -15,10 +15,11 @@ from elgraph.embeddings.profiles import write_profiles
 from elgraph.embeddings.skipgram import expanded_sentences
 from elgraph.embeddings.skipgram_training import train_skipgram
 from elgraph.embeddings.synonyms import canonical_entities
-from elgraph.embeddings.vectors import WordVectors, common_direction
+from elgraph.embeddings.vectors import EntityVectors, WordVectors, common_direction
 from elgraph.embeddings.vocabulary import Vocabulary
 from elgraph.executor import open_executor, ordered_map, usable_cores
-from elgraph.training.lexicon import build_lexicon, count_names, index_names
+from elgraph.training.lexicon import build_lexicon, count_names, index_names, save_counts
+from elgraph.training.respelling import learn_respelling
 from elgraph.training.run import TrainingRun
 
 Result = TypeVar("Result")
@@ -34,7 +35,7 @@ def read_corpus(run: TrainingRun) -> None:
         for _ in _over_shards(run, executor, "Splitting pages into words", write_part, run.corpus):
             pass
         counted = _over_shards(run, executor, "Counting names in text", count_names, run.lexicon_sample)
-        build_lexicon(run.work, counted).save(run.folder)
+        save_counts(run.work, counted)
     settings = run.settings
     vocabulary = count_vocabulary(
         run.work, run.build.language, min_count=settings.min_count, size=settings.vocabulary_size
@@ -131,10 +132,7 @@ def make_profiles(run: TrainingRun) -> None:
     words = WordVectors.load(run.folder, run.build.language)
     columns = {name: np.load(run.work / f"{name}s.npy") for name in ("id_row", "structure_row")}
     inlinks = _inlink_counts(run)
-    redirected = pq.read_table(run.build.tables / "redirects.parquet", columns=["entity"])[
-        "entity"
-    ].to_numpy()
-    columns |= {"inlinks": inlinks, "has_redirect": np.bincount(redirected, minlength=len(inlinks)) > 0}
+    columns["inlinks"] = inlinks
     with run.progress.task("Profiling entities"):
         parts = read_parts(run.work, words.vocabulary)
         write_profiles(run.folder, run.build.tables, parts, words, columns)
@@ -144,6 +142,12 @@ def make_profiles(run: TrainingRun) -> None:
                 run.build.tables, mapped(run.folder / "profiles.npy"), run.work / "spill", run.build.language
             )
     np.save(run.folder / "canonical.npy", canonical)
+
+
+def make_lexicon(run: TrainingRun) -> None:
+    with run.progress.task("Describing names"):
+        build_lexicon(run.build.tables, run.work, EntityVectors.load(run.folder)).save(run.folder)
+        learn_respelling(run).save(run.folder)
 
 
 def _inlink_counts(run: TrainingRun) -> Ints:

@@ -81,6 +81,12 @@ class LinkRules:
         prefix = fold_prefix(target.partition(":")[0])
         return bool(prefix) and (prefix in self._hidden or self._is_alias(prefix, target.rstrip()))
 
+    def category(self, hidden_target: str) -> str:
+        """The category that a hidden link names, or "" for a file or a translation."""
+        prefix, _, name = hidden_target.partition(":")
+        is_other = prefix.strip().lower() in _LANGUAGES or _MEDIA_FILE.search(name.rstrip())
+        return "" if is_other else name.replace("_", " ").strip()[:MAX_TITLE_BYTES]
+
     def _is_alias(self, prefix: str, target: str) -> bool:
         """An unlisted name of the file or category namespace: "Bild:A.jpg", "Kategorija" for "Kategoreja"."""
         return (prefix.isalpha() and prefix.startswith(self._stems)) or bool(_MEDIA_FILE.search(target))

@@ -9,6 +9,8 @@ from elgraph.languages import rules_of
 from elgraph.wiki.chinese import is_chinese, simplify
 
 MAX_NAME_CHARACTERS = 255
+# Among a name's candidates, this stands for all that it names and that has no page: its red links.
+ABSENT = -(2**31)
 
 # Where a name comes from. The first five are read from the dump, the rest cut from titles.
 SOURCES = ("title", "anchor", "redirect", "disambiguation", "alias", "base", "head", "tail", "acronym")
@@ -18,6 +20,7 @@ VIA_BITS = {source: 1 << place for place, source in enumerate((*SOURCES, "own", 
 _ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "+")
 _UNDECOMPOSABLE = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+_SHARP = re.compile(r"(?<=[^\W\d_])[#♯](?!\w)")
 _NAME_DOT = re.compile("[·•・]")
 
 
@@ -47,7 +50,16 @@ CUT_NAME = via_bits("head", "tail", "acronym")
 
 
 def name_key(name: str, language: str) -> str:
-    """A name without case, accents, punctuation or spaces, so "#SaoPaulo" meets "São Paulo"."""
+    """A name without case, accents, punctuation or spaces, so "#SaoPaulo" meets "São Paulo".
+
+    The signs of "C#" and "C++" stay.
+    """
+    if "#" in name or "♯" in name:
+        return "#".join(_folded(part, language) for part in _SHARP.split(name))
+    return _folded(name, language)
+
+
+def _folded(name: str, language: str) -> str:
     if name.isascii():
         return name.encode().translate(None, _ASCII_NOISE).decode().lower()
     if is_chinese(language):
@@ -105,6 +117,8 @@ def short_names(title: str, language: str) -> dict[str, str]:
             forms.append((words[0] + words[1], "head"))
     if 3 <= len(words) <= 9 and 3 <= len(acronym := initials(plain.partition(", ")[0])) <= 6:
         forms.append((acronym, "acronym"))
+    if rules_of(language).surname_first and (given := plain.partition(", ")[2].split()):
+        forms += [(given[0] + base, "base"), ("".join(given) + base, "base"), (base + given[0], "base")]
     if base != title:
         forms += [(base, "base"), (plain, "base")]
     return {key: source for form, source in forms if len(key := name_key(form, language)) > 1}

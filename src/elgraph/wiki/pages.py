@@ -36,6 +36,8 @@ SCHEMA = pa.schema(
         "starts": pa.list_(pa.int32()),
         "fact_relations": _STRINGS,
         "fact_targets": _STRINGS,
+        "infobox": pa.string(),
+        "categories": _STRINGS,
     }
 )
 

@@ -36,6 +36,8 @@ class Content:
     starts: list[int] = field(default_factory=list)
     fact_relations: list[str] = field(default_factory=list)
     fact_targets: list[str] = field(default_factory=list)
+    infobox: str = ""  # the name of the first
+    categories: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -44,6 +46,7 @@ class _Found:
 
     aside: list[str] = field(default_factory=list)
     infoboxes: list[str] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
     template_names: set[str] = field(default_factory=set)
 
 
@@ -60,7 +63,7 @@ class Scanner:
         found = _Found()
         source = markup.strip_elements("\n" + wikitext, found.aside)
         source = markup.strip_tables(_expand_templates(source, found), found.aside)
-        source = self._strip_hidden_links(source, found.aside)
+        source = self._strip_hidden_links(source, found)
         lead, heading, body = source.partition("\n==")
         lead = markup.strip_other_lines(lead, found.aside)
         body = markup.strip_other_lines(heading + body, found.aside)
@@ -79,13 +82,17 @@ class Scanner:
         else:
             self._add_aside_links(content, found.aside)
             self._add_names_and_facts(content, lead, found.infoboxes)
+            content.infobox = template_name(found.infoboxes[0]) if found.infoboxes else ""
+            content.categories = found.categories
         return content
 
-    def _strip_hidden_links(self, text: str, aside: list[str]) -> str:
+    def _strip_hidden_links(self, text: str, found: _Found) -> str:
         def replace(link: re.Match[str]) -> str:
             if not self._rules.is_hidden(link[1]):
                 return link[0]
-            aside.append(link[2])
+            found.aside.append(link[2])
+            if category := self._rules.category(link[1]):
+                found.categories.append(category)
             return ""
 
         return _PREFIXED_LINK.sub(replace, text)
@@ -152,7 +159,7 @@ class Scanner:
                     facts.update({(key, t): None for t in map(self.article, _TARGET.findall(value)) if t})
                 # Later infoboxes are about other things, such as a film's soundtrack.
                 if template is infoboxes[0] and infobox.holds_names(key):
-                    value = self._strip_hidden_links(_expand_templates(value, _Found()), [])
+                    value = self._strip_hidden_links(_expand_templates(value, _Found()), _Found())
                     names += _split_names(key, _BRACKETED.sub("", value))
         plain = (self._plain(name).strip(' *,:;"“”') for name in names)
         content.aliases = list(dict.fromkeys(name for name in plain if _is_name(name)))

@@ -5,11 +5,13 @@ spill to disk, and lists do not. The tables are, as Parquet files:
 
 entities    id, title, description, qid, has_page, inlink_count, inlinks
 titles      title, entity                 every spelling that leads to an entity
+other_titles  title                       those that lead to a disambiguation page or a loop
 redirects   title, entity
 links       source, target
 facts       source, relation, target
 names       key, count
 refers_to   key, entity, count, lower, upper, via, rank
+red_names   key, count                    the anchors of links to titles without a page, unless those are entities
 candidates  name_hash, entity, count, lower, upper, via      each name's best, as linking reads them
 """
 
@@ -125,6 +127,7 @@ def _write_edges(database: Database, folder: Path) -> None:
         SELECT target AS entity, count(*)::INTEGER AS inlink_count FROM links GROUP BY target;
     """)
     database.write("FROM titles ORDER BY title", folder / "titles.parquet")
+    database.write("FROM other_titles ORDER BY title", folder / "other_titles.parquet")
     database.write("FROM redirects ORDER BY title", folder / "redirects.parquet")
     database.write("FROM links", folder / "links.parquet")
     database.write("FROM facts ORDER BY ALL", folder / "facts.parquet")

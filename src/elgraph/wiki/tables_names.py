@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elgraph.wiki.names import (
+    ABSENT,
     CUT_NAME,
     FULL_NAME,
     MAX_NAME_CHARACTERS,
@@ -27,12 +28,14 @@ CANDIDATES_PER_NAME = 40
 
 
 def write_names(database: Database, folder: Path, language: str, executor: Executor) -> int:
-    """Write `names`, `refers_to` and `candidates`. Returns how many names were too long to keep."""
+    """Write `names`, `red_names`, `refers_to` and `candidates`. Returns how many names were too long to keep."""
     database.run(f"""
         CREATE TABLE spellings AS
         SELECT name, entity, sum(count)::INTEGER AS count, bit_or(sources) AS sources
         FROM (
             SELECT name, entity, count, {VIA_BITS["anchor"]} AS sources FROM anchors JOIN titles USING (title)
+            UNION ALL SELECT name, {ABSENT}, count, {VIA_BITS["anchor"]}
+                FROM anchors ANTI JOIN titles USING (title) ANTI JOIN other_titles USING (title)
             UNION ALL SELECT title, id, 0, {VIA_BITS["title"]} FROM entities
             UNION ALL SELECT title, entity, 0, {VIA_BITS["redirect"]} FROM redirects
             UNION ALL SELECT name, entity, 0, {VIA_BITS["disambiguation"]}
@@ -47,27 +50,30 @@ def write_names(database: Database, folder: Path, language: str, executor: Execu
             key VARCHAR, entity INTEGER, count INTEGER, lower INTEGER, upper INTEGER, sources INTEGER
         );
     """)
-    long_names = database.count(f"spellings WHERE length(name) > {MAX_NAME_CHARACTERS}")
+    long_names = database.count(
+        f"spellings WHERE length(name) > {MAX_NAME_CHARACTERS} AND entity <> {ABSENT}"
+    )
     spellings = f"FROM spellings WHERE length(name) <= {MAX_NAME_CHARACTERS}"
     database.insert_mapped("keyed", partial(_keyed, language), spellings, executor)
     database.run(f"""
         DROP TABLE spellings;
 
+        CREATE TABLE summed AS
+        SELECT key, entity, sum(count)::INTEGER AS count, sum(lower)::INTEGER AS lower,
+               sum(upper)::INTEGER AS upper, bit_or(sources) AS sources
+        FROM keyed WHERE length(key) BETWEEN 1 AND {MAX_NAME_CHARACTERS}
+        GROUP BY ALL;
+
+        DROP TABLE keyed;
+        CREATE VIEW red_names AS SELECT *, -1 AS rank FROM summed WHERE entity = {ABSENT};
+
         CREATE TABLE refers_to AS
-        WITH summed AS (
-            SELECT key, entity, sum(count)::INTEGER AS count, sum(lower)::INTEGER AS lower,
-                   sum(upper)::INTEGER AS upper, bit_or(sources) AS sources
-            FROM keyed WHERE length(key) BETWEEN 1 AND {MAX_NAME_CHARACTERS}
-            GROUP BY ALL
-        )
         SELECT key, entity, count, lower, upper, sources, (row_number() OVER (
             PARTITION BY key
             ORDER BY count + {_unlinked_weight()} DESC, entity
         ) - 1)::INTEGER AS rank
-        FROM summed LEFT JOIN inlink_counts USING (entity)
+        FROM summed LEFT JOIN inlink_counts USING (entity) WHERE entity <> {ABSENT}
         QUALIFY rank < {MAX_RANK_OF_GUESS} OR sources & {~CUT_NAME} > 0;
-
-        DROP TABLE keyed;
     """)
     via = ", ".join(f"if(sources & {VIA_BITS[source]} > 0, '{source}', NULL)" for source in SOURCES)
     database.write(
@@ -82,10 +88,14 @@ def write_names(database: Database, folder: Path, language: str, executor: Execu
     database.write(
         f"""SELECT ('0x' || left(md5(key), 16))::UBIGINT AS name_hash,
             entity, count, lower, upper, sources AS via
-        FROM refers_to QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {CANDIDATES_PER_NAME}
+        FROM (
+            FROM red_names UNION ALL
+            FROM refers_to QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {CANDIDATES_PER_NAME}
+        )
         ORDER BY name_hash, rank""",
         folder / "candidates.parquet",
     )
+    database.write("SELECT key, count FROM red_names ORDER BY key", folder / "red_names.parquet")
     return long_names
 
 

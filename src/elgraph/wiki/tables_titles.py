@@ -118,7 +118,10 @@ def is_excerpt(database: Database) -> tuple[bool, float]:
 
 
 def choose_entities(database: Database, red_links: bool) -> None:
-    """Make `entities` (articles first, by title) and `titles` (every spelling of one)."""
+    """Make `entities` (articles first, by title) `titles` (every spelling of one), and `other_titles`.
+
+    Those are no entity, but nor do they name something that the wiki lacks: disambiguation pages and loops.
+    """
     database.run(rf"""
         CREATE MACRO qualifier(title) AS CASE WHEN title LIKE '%)' THEN regexp_extract(title, '\([^(]*$') END;
 
@@ -140,6 +143,14 @@ def choose_entities(database: Database, red_links: bool) -> None:
         CREATE TABLE titles AS
         SELECT title, id AS entity FROM entities
         UNION ALL SELECT hops.title, id FROM hops JOIN entities ON entities.title = target;
+
+        CREATE TABLE other_titles AS
+        WITH ambiguous AS (
+            SELECT title FROM pages WHERE kind = 'disambiguation'
+            UNION ALL
+            SELECT title FROM missing SEMI JOIN disambiguation_qualifiers ON qualifier = qualifier(title)
+        )
+        FROM ambiguous UNION ALL SELECT title FROM hops WHERE target IS NULL OR target IN (FROM ambiguous);
 
         DROP TABLE missing;
         DROP TABLE hops;

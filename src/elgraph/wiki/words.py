@@ -1,5 +1,6 @@
 """Text as arrays of words, with each word's letter case and what separates it from the one before."""
 
+import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,16 +16,19 @@ from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
 LOWER, CAPITAL, UPPER, NUMBER, CASELESS = range(5)
 # Gaps between words, from the tightest to the widest.
 JOIN, SPACE, DOT, LINE, COMMA, MARK, STOP, PARAGRAPH = range(8)
+MARK_BUCKETS = 256
+_PLAIN_MARKS = str.maketrans("‘’“”«»„‐‑–", '\'\'"""""--—')
 
 # Scripts without spaces are cut finely; the name lexicon puts the pieces together again.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _SPACED = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Katakana}}]]"
+_SIGN = r"(?:\+\+|(?<=[A-Za-z])[#♯](?!\w))?"
 _WORD = regex.compile(
-    rf"({_SPACED}[{_SPACED}\p{{M}}\u00ad\u200c\u200d]*(?:\+\+)?|[\p{{Katakana}}&&\p{{L}}][\p{{Katakana}}ー\p{{M}}]*"
+    rf"({_SPACED}[{_SPACED}\p{{M}}\u00ad\u200c\u200d]*{_SIGN}|[\p{{Katakana}}&&\p{{L}}][\p{{Katakana}}ー\p{{M}}]*"
     r"|[\p{L}\p{N}]\p{M}*)",
     regex.V1,
 )
-_ASCII_WORD = regex.compile(r"([A-Za-z0-9]+(?:\+\+)?)", regex.ASCII)
+_ASCII_WORD = regex.compile(rf"([A-Za-z0-9]+{_SIGN})", regex.ASCII)
 _JOINERS = frozenset({"", "-", "‐", "‑", "'", "’", "&", ".", "·", "•", "・"})
 _SENTENCE_ENDS = frozenset('.!?:…。！？।؟"“«')
 
@@ -39,6 +43,8 @@ class Words:
     ends: NDArray[np.int64]
     shapes: NDArray[np.uint8]
     gaps: NDArray[np.uint8]
+    marks: NDArray[np.uint8]  # the punctuation in each gap, hashed
+    last_mark: int  # and that after the last word
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -56,8 +62,9 @@ class Words:
             return self
         used, key_index = np.unique(self.key_index[first:end], return_inverse=True)
         keys = [self.keys[index] for index in used.tolist()]
-        rest = (values[first:end] for values in (self.starts, self.ends, self.shapes, self.gaps))
-        return Words(keys, key_index.astype(np.int32), *rest)  # type: ignore[arg-type]
+        rest = {name: getattr(self, name)[first:end] for name in ("starts", "ends", "shapes", "gaps", "marks")}
+        last_mark = int(self.marks[end]) if end < len(self) else self.last_mark
+        return Words(keys, key_index.astype(np.int32), **rest, last_mark=last_mark)
 
     def covering(self, spans: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each row of character offsets, the range of the words that it touches."""
@@ -75,11 +82,22 @@ def split_words(text: str, language: str) -> Words:
     key_index = np.fromiter(map(spellings.__getitem__, words), np.int32, len(words))
     give_way()
     between = parts[0:-1:2]
-    kinds = {gap: _gap_kind(gap) for gap in set(between)}
-    gaps = np.fromiter(map(kinds.__getitem__, between), np.uint8, len(words))
+    kinds = {gap: _gap_kind(gap) | mark_of(gap) << 8 for gap in set(between)}
+    gaps, marks = (
+        np.fromiter(map(kinds.__getitem__, between), "<u2", len(words)).view(np.uint8).reshape(-1, 2).T.copy()
+    )
     gaps[:1] = PARAGRAPH
     shapes = np.array([shape for _, shape in described], np.uint8)[key_index]
-    return Words([key for key, _ in described], key_index, offsets[0:-1:2], offsets[1::2], shapes, gaps)
+    return Words(
+        [key for key, _ in described],
+        key_index,
+        offsets[0:-1:2],
+        offsets[1::2],
+        shapes,
+        gaps,
+        marks,
+        mark_of(parts[-1]),
+    )
 
 
 def _pattern(text: str) -> "regex.Pattern[str]":
@@ -107,6 +125,13 @@ def _describe(word: str, language: str) -> tuple[str, int]:
     else:
         shape = LOWER if word.islower() else CASELESS
     return name_key(word, language), shape
+
+
+def mark_of(gap: str) -> int:
+    return (
+        zlib.crc32("".join(gap[:8].translate(_PLAIN_MARKS).split())[:2].encode(errors="replace"))
+        % MARK_BUCKETS
+    )
 
 
 def _gap_kind(gap: str) -> int:

@@ -1,7 +1,8 @@
 """Each mention's candidates, by the four strategies of SA-ESF.
 
 The graph holds strategies 2 to 4 (anchors, functional pages, aliases) under name keys. Strategy 1 decides
-which keys to ask for: the mention, its cleaned forms and its long form; failing those, parts and near misses.
+which keys to ask for: the mention, its cleaned forms and its long form; failing those, other endings, parts
+and near misses.
 """
 
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from elgraph.arrays import Ints
 from elgraph.linker.candidates.held_out_page import subtract_pages
 from elgraph.linker.candidates.merging import Candidates, Hits, LookUp, merge_hits
 from elgraph.linker.candidates.name_table import COUNTS, NameTable
+from elgraph.linker.candidates.respelling import Respelling
 from elgraph.linker.mentions.lexicon import Lexicon
 from elgraph.linker.mentions.passages import Batch
 from elgraph.linker.mentions.spelling import number_key, part_keys, spelling
@@ -33,6 +35,7 @@ class Query(NamedTuple):
 class CandidateFinder:
     names: NameTable
     lexicon: Lexicon
+    respelling: Respelling
     language: str
     settings: TrainingSettings
 
@@ -61,20 +64,22 @@ class CandidateFinder:
 
     def _guesses(self, names: list[str], best_known: Ints) -> list[Query]:
         """`best_known` is the most in-links of an entity that each name fits."""
-        queries = [
-            Query(mention, key, LookUp.PART)
-            for mention in np.flatnonzero(best_known <= self.settings.most_inlinks_for_parts).tolist()
-            for key in part_keys(names[mention], self.language)
-        ]
+        queries = []
+        for mention in np.flatnonzero(best_known <= self.settings.most_inlinks_for_parts).tolist():
+            queries += [Query(mention, key, LookUp.INFLECTED) for key in self._uninflected(names[mention])]
+            queries += [Query(mention, key, LookUp.PART) for key in part_keys(names[mention], self.language)]
         doubtful = np.flatnonzero(best_known <= self.settings.most_inlinks_for_near_misses).tolist()
         keys = {mention: spelling(names[mention], self.language).key for mention in doubtful}
         misspellable = [key for key in dict.fromkeys(keys.values()) if len(key) in _NEAR_MISS_LENGTHS]
-        near = dict(zip(misspellable, self.lexicon.near_misses(misspellable), strict=True))
+        near = dict(zip(misspellable, self.respelling.near_misses(misspellable, self.lexicon), strict=True))
         return queries + [
             Query(mention, other, LookUp.NEAR_MISS)
             for mention, key in keys.items()
             for other in near.get(key, ())
         ]
+
+    def _uninflected(self, name: str) -> list[str]:
+        return self.respelling.uninflected(spelling(name, self.language).words, self.lexicon)
 
     def _ask(self, batch: Batch, queries: list[Query]) -> Hits:
         keys = [query.key for query in queries]

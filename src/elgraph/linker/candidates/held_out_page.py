@@ -27,4 +27,5 @@ def subtract_pages(rows: Rows, queries: Ints, keys: Sequence[str], pages: Sequen
     for name, column in zip(COUNTS, uses.reshape(-1, len(COUNTS)).T, strict=True):
         rows[name] = np.maximum(rows[name] - column, 0)
     is_named = (rows["count"] > 0) | (rows["via"] != VIA_BITS["anchor"])
-    return is_named & (rows["inlinks"] + rows["has_page"] > 0)
+    is_hidden = np.array([entity in page.hidden for page, _, entity in found], bool)
+    return is_named & ~is_hidden & (rows["inlinks"] + rows["has_page"] > 0)

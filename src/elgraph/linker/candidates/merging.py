@@ -10,7 +10,7 @@ from elgraph.arrays import Floats, Ints, best_of_groups, group_starts
 from elgraph.linker.candidates.name_table import Rows
 from elgraph.linker.mentions.passages import LetterCases
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.names import FULL_NAME, WHOLE_NAME, unlinked_weight
+from elgraph.wiki.names import ABSENT, FULL_NAME, WHOLE_NAME, unlinked_weight
 
 
 class LookUp(IntEnum):
@@ -19,8 +19,9 @@ class LookUp(IntEnum):
     EXACT = 0
     CLEANED = 1
     LONG_FORM = 2
-    PART = 3
-    NEAR_MISS = 4
+    INFLECTED = 3
+    PART = 4
+    NEAR_MISS = 5
 
 
 class Hits(NamedTuple):
@@ -42,6 +43,8 @@ class NameTotals(NamedTuple):
 
     links: Floats
     entities: Floats
+    red_links: Floats  # those that lead to no page
+    red_shares: Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,13 +105,15 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
         np.maximum.at(table.ravel(), pairs * len(LookUp) + kinds, values.astype(np.float32))
         return table
 
-    def total(values: Floats | None) -> Floats:
+    def total(values: np.ndarray) -> Floats:
         sums = np.bincount(mentions * len(LookUp) + kinds, values, len(cases.lower) * len(LookUp))
         return sums.astype(np.float32).reshape(-1, len(LookUp))
 
     shares_by_look_up = by_look_up(cased_shares)
     promise = shares_by_look_up @ np.array(settings.look_up_weights, np.float32)
-    kept = best_of_groups(promise, mentions[best], settings.most_candidates)
+    is_red = rows["entity"] == ABSENT
+    real = np.flatnonzero(~is_red[best])
+    kept = real[best_of_groups(promise[real], mentions[best[real]], settings.most_candidates)]
     chosen = best[kept]
     return Candidates(
         mentions=mentions[chosen],
@@ -123,7 +128,9 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
         shares_by_look_up=shares_by_look_up[kept],
         log_weights_by_look_up=by_look_up(np.log1p(weights))[kept],
         is_full_by_look_up=by_look_up(is_full)[kept],
-        totals=NameTotals(total(counts), total(None)),
+        totals=NameTotals(
+            total(counts), total(~is_red), total(counts * is_red), np.minimum(total(cased_shares * is_red), 1)
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from elgraph.arrays import Ints, group_starts
 from elgraph.graph.queries import Graph
 from elgraph.linker.cache import BatchCache
 from elgraph.linker.entities import EntityTable
-from elgraph.wiki.names import VIA_BITS
+from elgraph.wiki.names import ABSENT, VIA_BITS
 
 COUNTS = (
     "count",
@@ -45,8 +45,13 @@ class NameTable:
         rows, places = _folded(rows, places, self._entities.canonical(rows["entity"]))
         profiles = self._entities.profiles(rows["entity"])
         rows["inlinks"], rows["has_page"] = profiles["inlinks"], profiles["has_page"]
+        is_red, is_own = rows["entity"] == ABSENT, rows["via"] & VIA_BITS["own"] > 0
+        rows["inlinks"][is_red], rows["has_page"][is_red] = 0, True
+        # What the wiki lacks under a name, the user has supplied.
+        kept = ~(is_red & np.isin(places, places[is_own]))
+        rows, places, is_own = rows[kept], places[kept], is_own[kept]
         bounds = np.searchsorted(places, np.arange(len(keys) + 1)).tolist()
-        for place in np.unique(places[rows["via"] & VIA_BITS["own"] > 0]).tolist():
+        for place in np.unique(places[is_own]).tolist():
             _level_with_namesakes(rows[bounds[place] : bounds[place + 1]])
         data = rows.tobytes()
         return [data[start * ROW.itemsize : stop * ROW.itemsize] for start, stop in pairwise(bounds)]

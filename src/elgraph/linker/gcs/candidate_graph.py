@@ -59,7 +59,7 @@ def candidate_graphs(
         topics = table.profiles(entities)["topic"].astype(np.float32)
         numbers: dict[str, int] = {}
         keys = np.array(
-            [numbers.setdefault(spelling(name, language).key, len(numbers)) for name in passage.names]
+            [numbers.setdefault(spelling(each.name, language).key, len(numbers)) for each in passage.mentions]
         )
         yield CandidateGraph(
             passage,

@@ -1,208 +1,147 @@
-"""Finds the names in a text, from capitals and from how the wiki writes and links each phrase."""
+"""Finds the names in a text with the tagger, and adds the user's names and, on request, everyday concepts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from heapq import merge
-from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 
-from elgraph.arrays import Flags, Floats, Ints
+from elgraph.arrays import Floats, Ints, ranges
 from elgraph.documents import MAX_MENTION_CHARACTERS, Span
-from elgraph.embeddings.vocabulary import TOTAL, Vocabulary
-from elgraph.languages import rules_of
-from elgraph.linker.mentions.lexicon import (
-    INSIDE_LINK,
-    LINKED_CAPITALISED,
-    LINKED_OTHERWISE,
-    LOWER_SHARE,
-    MAX_NAME_WORDS,
-    Lexicon,
-    phrases,
-)
-from elgraph.linker.mentions.name_runs import Piece, join_pieces
+from elgraph.embeddings.hashing import hash_strings
+from elgraph.entity_types import TYPES
+from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
+from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS, known_phrases
+from elgraph.linker.mentions.tagger import REACH
+from elgraph.linker.mentions.word_features import word_features
 from elgraph.turns import give_way, giving_way
-from elgraph.wiki.words import CASELESS, COMMA, JOIN, LINE, LOWER, NUMBER, SPACE, STOP, UPPER, Words
+from elgraph.wiki.names import name_key
+from elgraph.wiki.words import CASELESS, COMMA, DOT, LOWER, PARAGRAPH, Words, split_words
 
-_WORDS_AT_ONCE = 20_000
+if TYPE_CHECKING:
+    from elgraph.linker.models import Models
 
-EVERYDAY = 0.2  # a word that is in lower case more often than this needs evidence to be a name
-SENTENCE_START = 0.6  # and above this, a capital at the start of a sentence is none
-LEADING = 0.55  # a word that another capital follows more often than this is like a given name
-RARE = 20  # a word seen fewer times says nothing by never being linked
-# Shares of the pages that have a phrase: those that link it, and those that have it inside some link.
-LINKED, OFTEN_LINKED = 0.1, 0.3
-CONCEPT, CASELESS_NAME = 0.04, 0.2
-IN_NAMES = 0.42
+_WORDS_AT_ONCE = 4_000
+_MARGIN = REACH + MAX_NAME_WORDS
+_LONGEST_CONCEPT = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
+class TaggedText:
+    plain: PlainText
+    words: Words
+    ids: Ints
+    inside: Floats  # each word's probability of being in a name
+    continues: Floats  # and of being in the same one as the word before
+    type_logits: Floats | None  # None if the wiki gave no types
+
+    def types(self, word_ranges: Ints) -> Floats:
+        """The probability of each type, for each range of words; or zeros."""
+        sums = np.zeros((len(word_ranges), len(TYPES)), np.float32)
+        if self.type_logits is None:
+            return sums
+        spans, positions = ranges(*word_ranges.T)
+        np.add.at(sums, spans, self.type_logits[positions])
+        means = sums / np.maximum(np.diff(word_ranges), 1, dtype=np.float32)
+        odds = np.exp(means - means.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
 class MentionDetector:
-    vocabulary: Vocabulary
-    lexicon: Lexicon
-    concepts: bool = False
+    def __init__(self, models: "Models", own_names: Iterable[str], *, concepts: bool) -> None:
+        self._models, self._concepts = models, concepts
+        self._has_types = models.entities.types[:1].any()
+        # The user's names are always detected, but in lower case only if they were given so.
+        ordered = sorted(own_names, key=lambda name: name != name.lower())
+        keys = [name_key(name, models.words.vocabulary.language) for name in ordered]
+        self._own_hashes, first = np.unique(hash_strings(keys)[0], return_index=True)
+        self._own_is_lower = np.array([ordered[at] == ordered[at].lower() for at in first], bool)
 
-    def detect(self, text: str, words: Words, ids: Ints, limit: int | None = None) -> list[Span]:
-        """Spans in order, none overlapping. If there are more than `limit`, the search stops just past it."""
-        if not len(words):
-            return []
-        trusted, namelike = self._judge_capitals(words, ids)
-        word_statistics = np.tile(np.array([0.5, 0, 0.7, 0], np.float32), (len(words), 1))
-        names: list[tuple[int, int]] = []
-        concepts: list[tuple[int, int]] = []
+    @torch.inference_mode()
+    def tag(self, text: str) -> TaggedText:
+        models, vocabulary = self._models, self._models.words.vocabulary
+        plain = PlainText.of(text, lambda word: name_key(word, vocabulary.language) in vocabulary.ids)
+        words = split_words(plain.text, vocabulary.language)
+        ids = vocabulary.word_ids(words)
+        inside, continues = np.empty((2, len(words)), np.float32)
+        types = np.empty((len(words), len(TYPES)), np.float32)
         for start in range(0, len(words), _WORDS_AT_ONCE):
             give_way()
-            self._known_phrases(words, start, namelike, trusted, word_statistics, names, concepts)
-
-        taken = bytearray(len(words))
-        known = (Piece(first, end, True, True, False, False) for first, end in sorted(_longest(names, taken)))
-        single = self._single_words(words, ids, namelike & ~np.frombuffer(taken, bool), word_statistics)
-        found = list(
-            islice(
-                join_pieces(
-                    giving_way(merge(known, single)),
-                    words,
-                    trusted,
-                    rules_of(self.vocabulary.language).particles,
-                ),
-                limit and limit + 1,
+            first, end = max(start - _MARGIN, 0), start + _WORDS_AT_ONCE
+            features = word_features(
+                words.part(first, end + _MARGIN), ids[first : end + _MARGIN], vocabulary, models.lexicon
             )
-        )
-        if limit and len(found) > limit:
-            return [_characters(text, words, first, end) for first, end in found]
-        if concepts:
-            found = sorted(_longest(found + concepts, bytearray(len(words))))
-        found = self._with_short_forms(found, words, ids)
-        spans = [_characters(text, words, first, end) for first, end in giving_way(found)]
-        return [(start, end) for start, end in spans if end - start <= MAX_MENTION_CHARACTERS]
+            tags, kept = models.tagger(features, models.words.vectors), slice(start - first, end - first)
+            inside[start:end], continues[start:end] = (
+                tags.inside[kept].sigmoid(),
+                tags.continues[kept].sigmoid(),
+            )
+            types[start:end] = tags.types[kept]
+        return TaggedText(plain, words, ids, inside, continues, types if self._has_types else None)
 
-    def _judge_capitals(self, words: Words, ids: Ints) -> tuple[Flags, Flags]:
-        """Where a capital is the writer's choice, and which words look like part of a name."""
-        capitalised, lower_share = words.capitalised, self.vocabulary.lower_share[ids]
-        line = np.cumsum((words.gaps >= STOP) | (words.gaps == LINE)) - 1
-        is_long = words.ends - words.starts > 3
-        plain = np.bincount(line, (words.shapes == LOWER) & is_long)
-        raised = np.bincount(line, capitalised & (lower_share > SENTENCE_START))
-        headline = (plain == 0) & (raised >= 2)
-        upper = words.shapes == UPPER
-        in_pair = upper & np.roll(upper, 1) & (words.gaps <= SPACE)
-        trusted = capitalised & ~words.opens_sentence & ~headline[line] & ~in_pair & ~np.roll(in_pair, -1)
-        trusted_elsewhere = np.bincount(words.key_index, trusted)[words.key_index] > 0
-        plausible = (lower_share < SENTENCE_START) | (trusted_elsewhere & (lower_share < 0.9))
-        return trusted, trusted | (capitalised & plausible)
+    def detect(self, tagged: TaggedText) -> list[Span]:
+        """Spans of the user's text, in order, none overlapping."""
+        text, words = tagged.plain.text, tagged.words
+        if not len(words):
+            return []
+        found = self._names(tagged)
+        if self._concepts or len(self._own_hashes):
+            found = _longest(np.concatenate([*self._listed_phrases(words), found]), len(words))
+        first, end = found.T
+        starts, stops = words.starts[first], words.ends[end - 1]
+        kept = stops - starts < MAX_MENTION_CHARACTERS
+        for details in (
+            CONTACT_DETAILS.finditer(text) if any(mark in text for mark in ":@/+(") or "www." in text else ()
+        ):
+            kept[
+                np.searchsorted(stops, details.start(), "right") : np.searchsorted(starts, details.end())
+            ] = False
+        # The last full stop of "U.S." is part of the name.
+        for at in np.flatnonzero((end - first > 1) & (stops - words.starts[end - 1] == 1)).tolist():
+            stops[at] += text[stops[at] - 2 : stops[at] + 1 : 2] == ".."
+        return [
+            (start, stop)
+            for start, stop in tagged.plain.to_original(np.column_stack([starts, stops])[kept]).tolist()
+        ]
 
-    def _known_phrases(
-        self,
-        words: Words,
-        start: int,
-        namelike: Flags,
-        trusted: Flags,
-        word_statistics: Floats,
-        names: list[tuple[int, int]],
-        concepts: list[tuple[int, int]],
-    ) -> None:
-        """Collect the phrases that begin in one stretch of text, and note the statistics of single words."""
-        part = words.part(start, start + _WORDS_AT_ONCE + MAX_NAME_WORDS)
-        capitalised = part.capitalised
-        any_case = self.concepts or self.lexicon.own is not None
-        may_start = (part.shapes != LOWER) | any_case
-        may_end = may_start | (part.gaps == JOIN)
-        may_start[_WORDS_AT_ONCE:] = False
-        first, end, hashes = phrases(part, may_start, may_end)
-        known, statistics, is_own = self.lexicon.look_up(hashes)
-        first, end, statistics, is_own = first[known], end[known], statistics[known], is_own[known]
-        single = end - first == 1
-        word_statistics[start + first[single]] = statistics[single]
+    def _names(self, tagged: TaggedText) -> Ints:
+        """The ranges of words that hold together, and that are likely enough to be a name."""
+        words, inside = tagged.words, tagged.inside
+        # Whether two words are in one name, given that either is in any.
+        joined = tagged.continues > 0.5 * np.maximum(inside, np.roll(inside, 1))
+        starts = np.flatnonzero(~joined | (words.gaps == PARAGRAPH))
+        ends = np.append(starts[1:], len(words))
+        is_name = np.add.reduceat(inside, starts) > self._models.settings.name_threshold * (ends - starts)
+        return np.column_stack([starts, ends])[is_name & (ends - starts <= 2 * MAX_NAME_WORDS)]
 
-        def count(flags: Flags) -> Ints:
-            sums = np.concatenate([[0], np.cumsum(flags)])
-            return sums[end] - sums[first]
-
-        linked, linked_otherwise = statistics[:, LINKED_CAPITALISED], statistics[:, LINKED_OTHERWISE]
-        opening, closing = part.shapes[first], part.shapes[end - 1]
-        stretch = slice(start, start + len(part))
-        telling = namelike[stretch] & (word_statistics[stretch, INSIDE_LINK] >= OFTEN_LINKED)
-        has_comma = count(part.gaps == COMMA) > (part.gaps[first] == COMMA)
-        has_break = count(part.gaps == LINE) > (part.gaps[first] == LINE)
-        # Capitals throughout, as "Ada Lovelace"; or linked often enough, as "Bank of England".
-        plain_name = namelike[start + first] & namelike[start + end - 1] & ~has_break
-        plain_name &= (count(part.shapes == LOWER) == 0) & (count(telling) > 0)
-        needed = np.where(namelike[start + first], LINKED, np.where(opening == UPPER, 0.5, OFTEN_LINKED))
-        name = capitalised[first] & capitalised[end - 1] & (plain_name | (linked > needed))
-        name &= (statistics[:, LOWER_SHARE] < EVERYDAY) | ((linked >= 0.5) & (count(trusted[stretch]) > 0))
-        # "Apollo 11", but not "3 January".
-        numbered = (opening == NUMBER) & capitalised[end - 1] | capitalised[first] & (closing == NUMBER)
-        name |= (
-            numbered
-            & (linked >= OFTEN_LINKED)
-            & (statistics[:, LOWER_SHARE] < EVERYDAY)
-            & (count(telling) > 0)
-        )
-        # "McDonald's" and "Ban Ki-moon", but not "Japan's".
-        suffixed = capitalised[first] & (closing == LOWER) & (part.gaps[end - 1] == JOIN)
-        name |= suffixed & (linked_otherwise >= OFTEN_LINKED)
-        name &= ~single & (~has_comma | ((end - first > 3) & (linked >= 0.5)))
-
-        length = part.ends[end - 1] - part.starts[first]
-        caseless = ((opening == CASELESS) | (closing == CASELESS)) & ~has_comma & (length > 1)
-        name |= caseless & (linked_otherwise >= (CONCEPT if self.concepts else CASELESS_NAME))
-        name |= is_own & ~single & (capitalised[first] | (linked_otherwise > 0))
-        names += zip((start + first[name]).tolist(), (start + end[name]).tolist(), strict=True)
-
-        # These only fill the places that names leave.
-        concept = is_own & single & (capitalised[first] | (linked_otherwise > 0))
-        if self.concepts:
-            concept |= (linked_otherwise >= CONCEPT) & (closing == LOWER) & ~has_comma & (length > 2)
-        concepts += zip((start + first[concept]).tolist(), (start + end[concept]).tolist(), strict=True)
-
-    def _single_words(
-        self, words: Words, ids: Ints, chosen: Flags, word_statistics: Floats
-    ) -> Iterator[Piece]:
-        at = np.flatnonzero(chosen)
-        statistics, word = word_statistics[at], ids[at]
-        is_letter = (words.ends - words.starts)[at] == 1
-        linked, lower_share = statistics[:, LINKED_CAPITALISED], self.vocabulary.lower_share[word]
-        uses = self.vocabulary.counts[word, TOTAL]
-        in_names = (statistics[:, INSIDE_LINK] >= IN_NAMES) | (linked >= LINKED / 2) | (uses < RARE)
-        proper = lower_share < EVERYDAY
-        is_name = np.where(
-            proper, in_names, linked >= np.where(lower_share < SENTENCE_START, 0.15, OFTEN_LINKED)
-        )
-        is_name &= ~is_letter
-        leading = self.vocabulary.leading_share[word]
-        stands_alone = is_name & (leading < 0.4) & (uses >= 50)
-        stands_alone &= linked >= LINKED / 2
-        leads = ((leading > LEADING) & in_names) | is_letter
-        columns = (at, at + 1, is_name, stands_alone, leads, proper & ~in_names & ~is_letter)
-        return map(Piece, *(column.data for column in columns))
-
-    def _with_short_forms(
-        self, found: list[tuple[int, int]], words: Words, ids: Ints
-    ) -> list[tuple[int, int]]:
-        """Add the lone surnames that are everyday words too, as "Young" after "Neil Young"."""
-        is_surname = np.zeros(len(words.keys), bool)
-        free = words.capitalised & ~words.opens_sentence
-        for first, end in giving_way(found):
-            free[first:end] = False
-            if end - first == 2 and self.vocabulary.lower_share[ids[first]] < EVERYDAY:
-                is_surname[words.key_index[end - 1]] |= self.vocabulary.leading_share[ids[first]] > LEADING
-        extra = np.flatnonzero(free & is_surname[words.key_index] & (words.ends - words.starts > 2)).tolist()
-        return sorted(found + [(word, word + 1) for word in extra])
+    def _listed_phrases(self, words: Words) -> Iterable[Ints]:
+        lexicon = self._models.lexicon
+        for start in range(0, len(words), _WORDS_AT_ONCE):
+            give_way()
+            part = words.part(start, start + _WORDS_AT_ONCE + MAX_NAME_WORDS)
+            if len(self._own_hashes):
+                first, end, rows = known_phrases(part, self._own_hashes, MAX_NAME_WORDS)
+                yield (
+                    start + np.column_stack([first, end])[part.capitalised[first] | self._own_is_lower[rows]]
+                )
+            if self._concepts:
+                first, end, rows = known_phrases(part, lexicon.hashes, _LONGEST_CONCEPT)
+                breaks = np.cumsum((part.gaps >= COMMA) | (part.gaps == DOT))
+                is_concept = (
+                    lexicon.entries["linked_otherwise"][rows] >= self._models.settings.concept_threshold
+                )
+                closing, length = part.shapes[end - 1], part.ends[end - 1] - part.starts[first]
+                is_concept &= ((closing == LOWER) & (length > 2)) | ((closing == CASELESS) & (length > 1))
+                yield start + np.column_stack([first, end])[is_concept & (breaks[first] == breaks[end - 1])]
 
 
-def _longest(spans: list[tuple[int, int]], taken: bytearray) -> list[tuple[int, int]]:
-    """The spans that remain when longer ones, then earlier ones, take their words first."""
-    kept = []
-    for first, end in giving_way(sorted(spans, key=lambda span: (span[0] - span[1], span[0]))):
+def _longest(spans: Ints, word_count: int) -> Ints:
+    """The ranges that remain when longer ones, then earlier ones, take their words first. In order."""
+    taken, kept = bytearray(word_count), []
+    firsts, ends = spans.T
+    for first, end in giving_way(spans[np.lexsort((firsts, firsts - ends))].tolist()):
         if taken.find(1, first, end) < 0:
             taken[first:end] = b"\1" * (end - first)
             kept.append((first, end))
-    return kept
-
-
-def _characters(text: str, words: Words, first: int, end: int) -> Span:
-    start, stop = int(words.starts[first]), int(words.ends[end - 1])
-    # The last full stop of "U.S." is part of the name.
-    if end - first > 1 and text[stop - 2] == "." and text[stop : stop + 1] == ".":
-        stop += 1
-    return start, stop
+    return np.array(sorted(kept), np.int64).reshape(-1, 2)

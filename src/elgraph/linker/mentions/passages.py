@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elgraph.arrays import Flags, Ints, ranges
+from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.documents import Span
-from elgraph.linker.mentions.long_forms import LongForm, long_forms
-from elgraph.turns import give_way
-from elgraph.wiki.words import NUMBER, Words
+from elgraph.embeddings.vocabulary import Vocabulary
+from elgraph.entity_types import PERSON
+from elgraph.linker.mentions.coreference import LongForm, fullest_mentions, long_forms, looks_personal
+from elgraph.linker.mentions.detector import TaggedText
+from elgraph.turns import give_way, giving_way
+from elgraph.wiki.words import NUMBER
 
 PASSAGE_MENTIONS = 40
 REACHES = {"close": 3, "near": 15, "wide": 120}  # words on each side
@@ -27,6 +30,7 @@ class HeldOutPage:
     entity: int
     targets: frozenset[int]
     anchors: dict[tuple[str, int], list[int]]  # uses of a key for an entity: all, in lower case, in capitals
+    hidden: frozenset[int] = frozenset()  # entities that its examples must do without
 
 
 class LetterCases(NamedTuple):
@@ -37,26 +41,31 @@ class LetterCases(NamedTuple):
     unsure: Flags  # its only capital opens a sentence
 
 
+class Mention(NamedTuple):
+    span: Span  # in the user's text
+    slot: int  # its place in the result, or -1 if it is there only as context
+    name: str  # the fullest that the document has for its entity
+    chain: int  # the same for all mentions that surely name one entity
+    long_form: LongForm  # of that fullest name
+    long_form_chain: int
+    opens_sentence: bool  # where a capital says nothing
+
+
 @dataclass(frozen=True, slots=True)
 class Passage:
     """Mentions that are chosen together, with the words around them. Numbers are not words here."""
 
-    spans: list[Span]
-    names: list[str]
-    long_forms: list[LongForm]
-    opens_sentence: list[bool]  # where a capital says nothing
-    slots: list[int]  # each mention's place in the result, or -1 if it is there only as context
+    mentions: list[Mention]
+    types: Floats  # [mentions, TYPES] by the tagger
     word_ids: Ints
-    word_spans: Ints  # [words, 2] offsets in the document
+    word_spans: Ints  # [words, 2] offsets in the user's text
     word_ranges: Ints  # [mentions, 2] each mention's words
     page: HeldOutPage | None = None
 
 
 def cut_passages(
-    text: str,
-    words: Words,
-    ids: Ints,
-    language: str,
+    tagged: TaggedText,
+    vocabulary: Vocabulary,
     wanted: Sequence[Span],
     detected: Sequence[Span] = (),
     page: HeldOutPage | None = None,
@@ -67,36 +76,73 @@ def cut_passages(
     slotted = sorted(
         [(span, slot) for slot, span in enumerate(wanted)] + [(s, -1) for s in _apart(detected, wanted)]
     )
-    spans, slots = [span for span, _ in slotted], [slot for _, slot in slotted]
-    names = [text[start:end] for start, end in spans]
-    longer = long_forms(names, spans, language)
+    plain, words = tagged.plain, tagged.words
+    spans = plain.from_original([span for span, _ in slotted])
+    covered = words.covering(np.array(spans))
+    mentions, types = _mentions(tagged, vocabulary, slotted, spans, covered)
 
     kept = words.shapes != NUMBER
-    covered = words.covering(np.array(spans))
-    opens_sentence = np.append(words.opens_sentence, True)[covered[:, 0]]
     word_ranges = np.concatenate([[0], np.cumsum(kept)])[covered]
-    ids, word_spans = ids[kept], np.stack([words.starts[kept], words.ends[kept]], axis=1)
+    ids, word_spans = (
+        tagged.ids[kept],
+        plain.to_original(np.column_stack([words.starts[kept], words.ends[kept]])),
+    )
     passages = []
-    for start, stop in pairwise(_cuts(text, spans)):
+    for start, stop in pairwise(_cuts(plain.text, spans)):
         give_way()
-        if max(slots[start:stop]) >= 0:
+        if any(mention.slot >= 0 for mention in mentions[start:stop]):
             first = max(word_ranges[start, 0] - REACHES["wide"], 0)
             around = slice(first, word_ranges[start:stop, 1].max() + REACHES["wide"])
-            mentions = slice(start, stop)
+            part = slice(start, stop)
             passages.append(
                 Passage(
-                    spans[mentions],
-                    names[mentions],
-                    longer[mentions],
-                    opens_sentence[mentions].tolist(),
-                    slots[mentions],
+                    mentions[part],
+                    types[part],
                     ids[around],
                     word_spans[around],
-                    word_ranges[mentions] - first,
+                    word_ranges[part] - first,
                     page,
                 )
             )
     return passages
+
+
+def _mentions(
+    tagged: TaggedText,
+    vocabulary: Vocabulary,
+    slotted: list[tuple[Span, int]],
+    spans: Sequence[Span],
+    covered: Ints,
+) -> tuple[list[Mention], Floats]:
+    """A short form takes the name and the type of the long one that it surely stands for."""
+    names = [" ".join(tagged.plain.text[start:end].split()) for start, end in giving_way(spans)]
+    types = tagged.types(covered)
+    if types.any():
+        personal = types[:, PERSON].tolist()
+    else:
+        personal = [1 if looks_personal(name, vocabulary) else 0.5 for name in giving_way(names)]
+    forms = long_forms(names, spans, personal, vocabulary.language)
+    fullest = fullest_mentions(forms)
+    # A person's full name means one person throughout.
+    first_uses: dict[str, int] = {}
+    chains = [
+        first_uses.setdefault(names[at].lower(), at) if personal[at] > 0.5 and " " in names[at] else at
+        for at in giving_way(fullest)
+    ]
+    opens = np.append(tagged.words.opens_sentence, True)[covered[:, 0]].tolist()
+    mentions = [
+        Mention(
+            span,
+            slot,
+            names[at],
+            chain,
+            forms[at],
+            chains[forms[at].mention] if forms[at].name else -1,
+            opens[at],
+        )
+        for (span, slot), at, chain in giving_way(zip(slotted, fullest, chains, strict=True))
+    ]
+    return mentions, types[fullest]
 
 
 def _apart(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:
@@ -109,7 +155,7 @@ def _apart(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:
     return [(start, end) for start, end in spans if taken.find(1, start, end) < 0]
 
 
-def _cuts(text: str, spans: list[Span]) -> list[int]:
+def _cuts(text: str, spans: Sequence[Span]) -> list[int]:
     """Where passages begin: at the widest break between mentions that leaves none too long or too short."""
 
     def width(index: int) -> tuple[int, bool, int]:
@@ -143,7 +189,7 @@ class Batch:
 
     @classmethod
     def of(cls, passages: Sequence[Passage]) -> "Batch":
-        sizes = [len(passage.spans) for passage in passages]
+        sizes = [len(passage.mentions) for passage in passages]
         offsets = np.cumsum([0] + [len(passage.word_ids) for passage in passages])
         floors, ceilings = np.repeat(offsets[:-1], sizes), np.repeat(offsets[1:], sizes)
         firsts, ends = np.concatenate([passage.word_ranges for passage in passages]).T + floors
@@ -154,16 +200,24 @@ class Batch:
         return len(self.firsts)
 
     @cached_property
+    def mentions(self) -> list[Mention]:
+        return [mention for passage in self.passages for mention in passage.mentions]
+
+    @cached_property
+    def types(self) -> Floats:
+        return np.concatenate([passage.types for passage in self.passages])
+
+    @cached_property
     def names(self) -> list[str]:
-        return [name for passage in self.passages for name in passage.names]
+        return [mention.name for mention in self.mentions]
 
     @cached_property
     def long_forms(self) -> list[LongForm]:
-        return [long_form for passage in self.passages for long_form in passage.long_forms]
+        return [mention.long_form for mention in self.mentions]
 
     @cached_property
     def letter_cases(self) -> LetterCases:
-        openings = (opens for passage in self.passages for opens in passage.opens_sentence)
+        openings = (mention.opens_sentence for mention in self.mentions)
         cases = [
             (name.islower(), name.isupper() and len(name) <= 5, opens and name[1:] == name[1:].lower())
             for name, opens in zip(self.names, openings, strict=True)
@@ -176,7 +230,7 @@ class Batch:
         if not any(passage.page for passage in self.passages):
             return []
         no_page = HeldOutPage(-1, frozenset(), {})
-        return [passage.page or no_page for passage in self.passages for _ in passage.names]
+        return [passage.page or no_page for passage in self.passages for _ in passage.mentions]
 
     def mention_words(self) -> tuple[Ints, Ints]:
         """The words of each mention, as the mention's number and the word's id."""
@@ -208,7 +262,7 @@ def batch_passages(passages: Iterable[Passage]) -> Iterator[Batch]:
     size = 0
     for passage in passages:
         waiting.append(passage)
-        size += len(passage.spans)
+        size += len(passage.mentions)
         if size >= _BATCH_MENTIONS:
             yield Batch.of(waiting)
             waiting, size = [], 0

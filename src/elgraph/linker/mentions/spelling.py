@@ -30,7 +30,8 @@ def spelling(name: str, language: str) -> Spelling:
     base = without_legal_form(plain.title() if plain.isupper() and " " in plain else plain, language)
     cleaned = [name_key(form, language) for form in {bare: 0, plain: 0, base: 0} if form != name]
     if len(key) > 3:
-        cleaned += _with_other_endings(key, rules.plurals)
+        plurals = ((old, new) for old in rules.plurals if key.endswith(old) for new in rules.plurals[old])
+        cleaned += [key.removesuffix(old) + new for old, new in plurals]
     if "&" in base:
         cleaned.append(name_key(base.replace("&", rules.conjunction), language))
     words = tuple(filter(None, (name_key(word, language) for word in _WORD_BREAK.split(base))))
@@ -47,11 +48,9 @@ def number_key(name: str, language: str) -> str | None:
 
 
 def part_keys(name: str, language: str) -> list[str]:
-    """The keys of a name less some of its words, or of one word's stems. A hashtag is split at capitals."""
+    """The keys of a name less some of its words. A hashtag is split at capitals."""
     rules = rules_of(language)
     words = spelling(name if " " in name else _CAMEL_BREAK.sub(" ", name), language).words
-    if len(words) == 1 and len(words[0]) > 4:
-        return _with_other_endings(words[0], rules.derived_endings)
     if not 2 <= len(words) <= MAX_WORDS:
         return []
     unjoined = tuple(word for word in words if word != rules.conjunction)
@@ -64,7 +63,3 @@ def part_keys(name: str, language: str) -> list[str]:
         parts.append(words[::-1])
     keys = dict.fromkeys("".join(part) for part in parts)
     return [key for key in keys if len(key) > 1 and key != "".join(words)]
-
-
-def _with_other_endings(key: str, endings: dict[str, list[str]]) -> list[str]:
-    return [key.removesuffix(old) + new for old in endings if key.endswith(old) for new in endings[old]]

@@ -1,23 +1,26 @@
-"""From the ranker's probability for a winner to how often such a winner is right."""
+"""From the joint scores to one distribution over a mention's candidates, NIL, and an answer that was missed."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from elgraph.arrays import Flags
-
-KNOTS = (0.0, 0.3, 0.8, 0.95, 1.0)
-_EXAMPLES_TO_MOVE_A_KNOT = 100
+from elgraph.arrays import Ints
+from elgraph.linker.ranking.ranker import Ranking
 
 
-def calibrated(probabilities: NDArray[np.floating], curve: Sequence[float]) -> NDArray[np.float64]:
-    return np.interp(probabilities, KNOTS, curve)
+@dataclass(frozen=True)
+class Calibration:
+    """A softmax of the scaled log probabilities. The defaults change nothing."""
 
+    sharpness: float = 1
+    nil_bias: float = 0
+    missed_bias: float = 0
 
-def fit_curve(probabilities: NDArray[np.floating], right: Flags, start: Sequence[float]) -> list[float]:
-    """A rising curve through the share of right answers around each knot. With no evidence it is `start`."""
-    nearness = np.array([calibrated(probabilities, peak) for peak in np.eye(len(KNOTS)).tolist()])
-    gaps = nearness @ (right - calibrated(probabilities, start))
-    gaps /= nearness.sum(axis=1) + _EXAMPLES_TO_MOVE_A_KNOT
-    return np.maximum.accumulate(np.clip(np.array(start) + gaps, 0, 1)).round(4).tolist()
+    def apply(self, ranking: Ranking, pair_mentions: Ints) -> Ranking:
+        candidates = self.sharpness * ranking.candidates.astype(float)
+        nil = self.sharpness * ranking.nil.astype(float) + self.nil_bias
+        missed = self.sharpness * ranking.missed.astype(float) + self.missed_bias
+        totals = np.log(
+            np.bincount(pair_mentions, np.exp(candidates), len(nil)) + np.exp(nil) + np.exp(missed)
+        )
+        return Ranking(candidates - totals[pair_mentions], nil - totals, missed - totals)

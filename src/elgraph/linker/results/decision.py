@@ -9,7 +9,7 @@ from elgraph.arrays import Flags, Floats, Ints
 from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.gcs.candidate_graph import CandidateGraph
 from elgraph.linker.mentions.passages import Batch
-from elgraph.linker.ranking.calibration import calibrated
+from elgraph.linker.ranking.calibration import Calibration
 from elgraph.linker.ranking.ranker import Ranking
 from elgraph.linker.ranking.shortlist import Shortlist
 from elgraph.linker.signals.evidence import Evidence
@@ -17,7 +17,7 @@ from elgraph.linker.signals.evidence import Evidence
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    threshold: float
+    threshold: float | None
     top: int
     explain: bool
 
@@ -35,7 +35,7 @@ class Decision:
     batch: Batch
     candidates: Candidates  # all, not only the shortlist
     scored: ScoredShortlist
-    ranking: Ranking  # of the shortlist
+    ranking: Ranking  # of the shortlist, after the joint choice
     winners: Ints  # each mention's row of the shortlist, or -1
 
     @property
@@ -45,18 +45,23 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Answers:
-    probabilities: NDArray[np.float64]  # for each shortlisted pair, then a 0 for no winner
-    is_linked: Flags  # for each mention
-    confidences: NDArray[np.float64]  # of each mention's answer, NIL included
+    """Each mention's probabilities add up to 1."""
+
+    probabilities: NDArray[np.float64]  # for each shortlisted pair
+    missed: NDArray[np.float64]  # the rest are for each mention
+    is_linked: Flags
+    confidences: NDArray[np.float64]  # of its answer, NIL included
 
     @classmethod
-    def of(cls, decision: Decision, calibration: list[float], threshold: float) -> "Answers":
-        winners = decision.winners
-        probabilities = np.exp(np.append(decision.ranking.candidates, np.float64(-np.inf)))
-        winning = calibrated(probabilities[winners], calibration) * (winners >= 0)
-        # The other candidates give up what calibration adds to a winner.
-        left = np.minimum((1 - winning) / np.maximum(1 - probabilities[winners], 1e-9), 1)
-        probabilities[:-1] *= left[decision.shortlist.candidates.mentions]
-        probabilities[winners] = winning
-        is_linked = (winners >= 0) & (winning >= threshold)
-        return cls(probabilities, is_linked, np.where(is_linked, winning, np.exp(decision.ranking.nil)))
+    def of(cls, decision: Decision, calibration: Calibration, threshold: float | None) -> "Answers":
+        """Without a threshold, a winner must be likelier than NIL."""
+        ranking, winners = (
+            calibration.apply(decision.ranking, decision.shortlist.candidates.mentions),
+            decision.winners,
+        )
+        probabilities, nil = np.exp(ranking.candidates, dtype=float), np.exp(ranking.nil, dtype=float)
+        winning = np.append(probabilities, 0)[winners]
+        is_linked = (winners >= 0) & (winning >= (nil if threshold is None else threshold))
+        return cls(
+            probabilities, np.exp(ranking.missed, dtype=float), is_linked, np.where(is_linked, winning, nil)
+        )

@@ -1,50 +1,121 @@
 """Turns the arrays of a linked batch into links, and those into documents."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from elgraph.documents import Document, Link, Relation
+from elgraph.documents import Candidate, Document, Link, Relation
+from elgraph.entity_types import TYPES
 from elgraph.formats.linked_document import LinkedDocument
+from elgraph.graph.queries import Entity
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.mentions.passages import Mention
+from elgraph.linker.mentions.spelling import spelling
 from elgraph.linker.results.decision import Answers, Decision, Request
 from elgraph.linker.results.top_candidates import TopCandidates
+from elgraph.turns import giving_way
 
 
-class PassageLinks(NamedTuple):
-    links: dict[int, Link]  # by their places in the document's result
+class Answer(NamedTuple):
+    """What was decided for one mention, before the document's other mentions of that entity are heard."""
+
+    mention: Mention
+    entity: Entity | None
+    type: str | None
+    confidence: float
+    candidates: tuple[Candidate, ...]
+
+
+class PassageAnswers(NamedTuple):
+    answers: list[Answer]
     relations: list[Relation]
 
 
-def passage_links(
+def passage_answers(
     decision: Decision, answers: Answers, entities: EntityTable, request: Request
-) -> Iterator[PassageLinks]:
-    chosen = decision.shortlist.candidates.entities[decision.winners[answers.is_linked]].tolist()
-    records = entities.records(chosen)
-    winners = dict(
-        zip(np.flatnonzero(answers.is_linked).tolist(), map(records.__getitem__, chosen), strict=True)
-    )
-    confidences = answers.confidences.round(4).tolist()
-
+) -> Iterator[PassageAnswers]:
+    batch, linked = decision.batch, np.flatnonzero(answers.is_linked)
+    chosen = decision.shortlist.candidates.entities[decision.winners[linked]]
+    records = entities.records(chosen.tolist())
+    winners = dict(zip(linked.tolist(), map(records.__getitem__, chosen.tolist()), strict=True))
+    # NIL, and the user's entities, have the type that the text suggests.
+    shares = batch.types.copy()
+    shares[linked[chosen >= 0]] = entities.type_shares(chosen[chosen >= 0])
+    types = [
+        TYPES[type_] if share else None
+        for type_, share in zip(shares.argmax(axis=1).tolist(), shares.max(axis=1).tolist(), strict=True)
+    ]
     top = TopCandidates(decision, answers, entities, request) if request.top else None
     candidates = top.by_mention() if top else {}
+    rows = enumerate(zip(batch.mentions, types, answers.confidences.round(4).tolist(), strict=True))
+    found = [
+        Answer(mention, winners.get(at), type_, sure, candidates.get(at, ()))
+        for at, (mention, type_, sure) in rows
+    ]
     graphs = {graph.first_mention: graph for graph in decision.scored.graphs} if request.explain else {}
-    for passage, first in zip(decision.batch.passages, decision.batch.bounds.tolist(), strict=False):
-        links = {}
-        mentions = zip(passage.slots, passage.spans, passage.names, strict=True)
-        for at, (slot, (start, end), name) in enumerate(mentions, first):
-            if slot >= 0:
-                entity = winners.get(at)
-                title, url, qid = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
-                links[slot] = Link(start, end, name, title, url, qid, confidences[at], candidates.get(at, ()))
-        yield PassageLinks(links, top.relations(graphs[first]) if top and first in graphs else [])
+    for first, end in pairwise(batch.bounds.tolist()):
+        wanted = [answer for answer in found[first:end] if answer.mention.slot >= 0]
+        yield PassageAnswers(wanted, top.relations(graphs[first]) if top and first in graphs else [])
 
 
-def linked_document(document: Document, parts: list[PassageLinks]) -> LinkedDocument:
-    links = {slot: link for part in parts for slot, link in part.links.items()}
+def linked_document(document: Document, parts: list[PassageAnswers], language: str) -> LinkedDocument:
+    answers = sorted(
+        (answer for part in parts for answer in part.answers), key=lambda answer: answer.mention.slot
+    )
+    agreed = _agreed_answers(answers)
+    links = []
+    for answer in giving_way(answers):
+        (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
+        _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else shared
+        if entity:
+            title, url, qid, entity_id = entity.title, entity.url, entity.qid, entity.qid or entity.title
+        else:
+            # "Acme" is the unknown "Acme Robotics" of the same text.
+            longer = agreed.get(shared.mention.long_form_chain)
+            fullest = longer if longer and (longer.entity, longer.type) == (None, shared.type) else shared
+            title, url, qid, entity_id = None, None, None, nil_id(fullest.mention.name, language)
+        links.append(
+            Link(
+                start,
+                end,
+                document.text[start:end],
+                title,
+                url,
+                qid,
+                confidence,
+                candidates,
+                shared.type,
+                entity_id,
+            )
+        )
     relations = {(each.source, each.target): each for part in parts for each in part.relations}
-    ordered = tuple(links[slot] for slot in range(len(links)))
     return LinkedDocument(
-        document.id, document.text, ordered, tuple(relations.values()), origin=document.origin
+        document.id, document.text, tuple(links), tuple(relations.values()), origin=document.origin
+    )
+
+
+def nil_id(name: str, language: str) -> str:
+    return "nil:" + "-".join(spelling(name, language).words)
+
+
+def _agreed_answers(answers: list[Answer]) -> dict[int, Answer]:
+    """For each chain of mentions, the surest of the answers that they together are surest of."""
+    chains: defaultdict[int, list[Answer]] = defaultdict(list)
+    for answer in giving_way(answers):
+        chains[answer.mention.chain].append(answer)
+    return {
+        chain: _surest(members) if len(members) > 1 else members[0]
+        for chain, members in giving_way(chains.items())
+    }
+
+
+def _surest(answers: list[Answer]) -> Answer:
+    votes: defaultdict[int | None, float] = defaultdict(float)
+    for answer in answers:
+        votes[answer.entity.id if answer.entity else None] += answer.confidence
+    return max(
+        answers, key=lambda answer: (votes[answer.entity.id if answer.entity else None], answer.confidence)
     )

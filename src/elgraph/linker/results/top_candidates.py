@@ -16,6 +16,7 @@ class TopCandidates:
     def __init__(self, decision: Decision, answers: Answers, entities: EntityTable, request: Request) -> None:
         self._decision, self._request = decision, request
         self._probabilities, self._is_linked = answers.probabilities, answers.is_linked
+        self._missed = answers.missed
         self._shown = self._rows_to_show()
         rows = [row for shown in self._shown.values() for row, _ in shown]
         self._records = entities.records(decision.candidates.entities[rows].tolist())
@@ -26,10 +27,11 @@ class TopCandidates:
         mentions, shortlist = decision.candidates.mentions, decision.shortlist
         listed = np.full(len(mentions), -1)
         listed[shortlist.rows] = np.arange(len(shortlist.rows))
-        scores = np.where(listed >= 0, self._probabilities[listed], shortlist.all_scores - 1)
+        scores = shortlist.all_scores - 1.0
+        scores[shortlist.rows] = self._probabilities
         scores[shortlist.rows[decision.winners[decision.winners >= 0]]] = 2
         rows = best_of_groups(scores, mentions, self._request.top)
-        wanted = np.array([slot >= 0 for passage in decision.batch.passages for slot in passage.slots])
+        wanted = np.array([mention.slot >= 0 for mention in decision.batch.mentions])
         shown: dict[int, list[tuple[int, int]]] = {}
         rows = rows[wanted[mentions[rows]]]
         for mention, row, place in zip(
@@ -42,19 +44,11 @@ class TopCandidates:
         decision, explain = self._decision, self._request.explain
         candidates = decision.candidates
         # Those ruled out early share the probability that the shortlist missed the answer.
-        scores = np.exp(
-            np.minimum(decision.shortlist.all_scores, decision.ranking.missed[candidates.mentions]),
-            dtype=float,
-        )
+        scores = np.exp(decision.shortlist.all_scores, dtype=float)
         scores[decision.shortlist.rows] = 0
-        listed = np.bincount(
-            decision.shortlist.candidates.mentions, self._probabilities[:-1], len(decision.batch)
-        )
-        room = np.clip(1 - listed, 1e-9, np.maximum(np.exp(decision.ranking.missed), 1e-9))
-        scores /= np.maximum(np.bincount(candidates.mentions, scores, len(room)) / room, 1)[
-            candidates.mentions
-        ]
-        scores[decision.shortlist.rows] = self._probabilities[:-1]
+        totals = np.bincount(candidates.mentions, scores, len(decision.batch))
+        scores *= np.minimum(self._missed / np.maximum(totals, 1e-12), 1)[candidates.mentions]
+        scores[decision.shortlist.rows] = self._probabilities
         coherences = np.concatenate([np.empty(0), *map(self._coherences, decision.scored.graphs)])
         contexts = 1 / (1 + np.exp(-decision.scored.evidence.pairs["sa_esf.logit"].astype(float)))
         entities, priors = candidates.entities.tolist(), candidates.priors.astype(float).round(6).tolist()
@@ -108,7 +102,7 @@ class TopCandidates:
     def relations(self, graph: CandidateGraph) -> list[Relation]:
         """Each shown candidate's strongest ties to the winners of other names."""
         mentions, nodes = self._chosen(graph)
-        wanted = np.array(graph.passage.slots)[mentions] >= 0
+        wanted = np.array([mention.slot for mention in graph.passage.mentions])[mentions] >= 0
         mentions, nodes = mentions[wanted], nodes[wanted]
         ties: dict[tuple[int, int], float] = {}
         for mention in range(len(graph.same_name)):

@@ -2,6 +2,7 @@
 
 from elgraph.linker.signals import (
     entity_kind,
+    exact_spelling,
     keywords,
     mention_shape,
     name_match,
@@ -10,16 +11,19 @@ from elgraph.linker.signals import (
     related_entities,
     sa_esf,
     topic,
+    type_fit,
 )
 
 SIGNALS = (
     name_match.SIGNAL,
+    exact_spelling.SIGNAL,
     name_use.SIGNAL,
     mention_shape.SIGNAL,
     popularity.SIGNAL,
     topic.SIGNAL,
     keywords.SIGNAL,
     entity_kind.SIGNAL,
+    type_fit.SIGNAL,
     sa_esf.SIGNAL,
     related_entities.SIGNAL,
 )

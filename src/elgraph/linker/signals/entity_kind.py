@@ -8,7 +8,6 @@ def compute(inputs: SignalInputs) -> NamedColumns:
     profiles, rows = inputs.profiles
     traits = {
         "has_page": profiles["has_page"],
-        "has_redirect": profiles["has_redirect"],
         "has_id_vector": profiles["id_row"] > 0,
         "title_is_qualified": profiles["title_kind"] == QUALIFIED,
         "title_is_placed": profiles["title_kind"] == PLACED,

@@ -1,9 +1,10 @@
-"""How the mention is written, whether it looks like a person's name, and how much text there is."""
+"""How the mention is written, what type it seems to have, and how much text there is."""
 
 import numpy as np
 
 from elgraph.embeddings.vocabulary import TOTAL
-from elgraph.linker.mentions.long_forms import Shortening
+from elgraph.entity_types import TYPES
+from elgraph.linker.mentions.coreference import Shortening
 from elgraph.linker.mentions.spelling import spelling
 from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInputs
 
@@ -35,6 +36,7 @@ def compute(inputs: SignalInputs) -> NamedColumns:
         **{name: np.bincount(mentions, trait, len(batch)) / lengths for name, trait in traits.items()},
         "long_form_lower_share": vocabulary.lower_share[openings],
         "long_form_leading_share": vocabulary.leading_share[openings],
+        **{f"is_{name}": shares for name, shares in zip(TYPES, batch.types.T, strict=True)},
         "log_words_around": np.log1p(np.minimum(batch.ceilings - batch.floors, 200)),
     }
 

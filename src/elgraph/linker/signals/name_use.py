@@ -1,4 +1,4 @@
-"""How much the wiki uses the mention's name at all, and for how many entities."""
+"""How much the wiki uses the mention's name at all, for how many entities, and in red links."""
 
 import numpy as np
 
@@ -8,9 +8,14 @@ from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInp
 
 def compute(inputs: SignalInputs) -> NamedColumns:
     totals = inputs.candidates.totals
-    return {
+    red_shares = {f"red_share_{kind.name.lower()}": totals.red_shares[:, kind] for kind in LookUp}
+    return red_shares | {
         f"log_{name}_{kind.name.lower()}": np.log1p(table[:, kind])
-        for name, table in (("links", totals.links), ("entities", totals.entities))
+        for name, table in (
+            ("links", totals.links),
+            ("entities", totals.entities),
+            ("red_links", totals.red_links),
+        )
         for kind in LookUp
     }
 

@@ -1,0 +1,82 @@
+"""Trains the tagger. The lexicon forgets each group of pages meanwhile, so that their names are new to it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from elgraph.embeddings.pages import Page, read_pages, shard_files
+from elgraph.entity_types import UNTYPED
+from elgraph.linker.mentions.tagger import Tagger
+from elgraph.linker.models import Models, save_weights
+from elgraph.training.lexicon import without_pages
+from elgraph.training.run import TrainingRun
+from elgraph.training.tagger_examples import TaggerExamples, tagger_examples
+
+_PAGES_AT_ONCE, _LEAST_GROUPS = 200, 6
+_MOST_EPOCHS = 4
+
+
+def train_tagger(run: TrainingRun) -> None:
+    settings = run.settings
+    models = Models.from_vectors(run.folder, settings, run.build.language)
+    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, run.tagger_pages)]
+    characters = sum(len(page.text) for page in pages)
+    epochs = min(
+        max(round(settings.tagger_epochs * settings.tagger_characters / (characters + 1)), 1), _MOST_EPOCHS
+    )
+    total = epochs * characters
+    torch.manual_seed(0)
+    tagger = Tagger(settings).train()
+    optimiser = torch.optim.AdamW(tagger.parameters(), settings.tagger_rate, weight_decay=0.05, fused=True)
+    # Steps are small enough that even a small wiki gives a few hundred.
+    words_at_once = int(np.clip(total // 6_000, 256, 2_048))
+    done = 0.0
+    with run.progress.task("Training the name detector", total) as advance:
+        for examples, share in _batches(pages, models, run.work, epochs, words_at_once):
+            optimiser.param_groups[0]["lr"] = settings.tagger_rate * min(
+                30 * done / total + 0.05, 1 - done / total
+            )
+            optimiser.zero_grad()
+            _loss(tagger, examples, models).backward()
+            torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1)
+            optimiser.step()
+            done += share
+            advance(share)
+    save_weights(run.folder, "tagger", tagger)
+
+
+def _batches(pages: list[Page], models: Models, work: Path, epochs: int, words_at_once: int) -> Iterator[tuple[TaggerExamples, float]]:
+    """Each with the number of characters that it stands for."""
+    rng = np.random.default_rng(0)
+    for _ in range(epochs):
+        for chosen in np.array_split(rng.permutation(len(pages)), max(len(pages) // _PAGES_AT_ONCE, _LEAST_GROUPS)):
+            group = [pages[at] for at in chosen]
+            with without_pages(models.lexicon, group, work, models.words.vocabulary.language):
+                batches = list(tagger_examples(group, models, rng, words_at_once))
+            for examples in batches:
+                yield examples, sum(len(page.text) for page in group) / len(batches)
+
+
+def _loss(tagger: Tagger, examples: TaggerExamples, models: Models) -> Tensor:
+    present, inside, continues, is_doubtful, is_known = (
+        torch.from_numpy(flags).float()
+        for flags in (
+            examples.present,
+            examples.inside,
+            examples.continues,
+            examples.is_doubtful,
+            examples.continues_is_known,
+        )
+    )
+    tags = tagger(examples.features, models.words.vectors, present[:, None])
+    weights = present * (1 - is_doubtful * (1 - models.settings.unlinked_weight))
+    types = torch.from_numpy(np.where(examples.present, examples.types, UNTYPED)).long()
+    return (
+        binary_cross_entropy_with_logits(tags.inside, inside, weights, reduction="sum")
+        + binary_cross_entropy_with_logits(tags.continues, continues, present * is_known, reduction="sum")
+        + 0.5 * cross_entropy(tags.types, types, ignore_index=UNTYPED, reduction="sum")
+    ) / present.sum()

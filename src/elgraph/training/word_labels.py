@@ -1,0 +1,127 @@
+"""What a wiki's links say of each word: whether it is in a name, where names end, and their types.
+
+Editors link a name once and leave many unlinked, so an unlinked capital is only weak evidence against a name.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elgraph.arrays import Flags, Ints, ranges
+from elgraph.embeddings.hashing import find, hash_strings
+from elgraph.embeddings.pages import JoinedPages, Page
+from elgraph.embeddings.vocabulary import TOTAL
+from elgraph.entity_types import OTHER, PERSON, PLACE, UNTYPED
+from elgraph.linker.mentions.lexicon import known_phrases, phrases
+from elgraph.linker.models import Models
+from elgraph.wiki.names import name_key, title_base
+from elgraph.wiki.words import CASELESS, COMMA, JOIN, LOWER, NUMBER, SPACE, Words
+
+_EVERYDAY = 0.6  # above this share in lower case, a capital that opens a sentence says nothing
+_SELDOM_IN_NAMES = 0.1
+_OFTEN_LINKED, _RARE = 0.1, 5
+_STRIDE = np.uint64(0x2545F4914F6CDD1D)  # sets the hashes of one page apart from the next
+
+
+@dataclass(frozen=True)
+class WordLabels:
+    names: Ints  # the number of each word's name, or -1
+    is_doubtful: Flags  # it may be in a name that nobody linked
+    types: NDArray[np.int8]  # also of the links that are no names
+
+
+def label_words(pages: list[Page], joined: JoinedPages, ids: Ints, models: Models) -> WordLabels:
+    words, vocabulary = joined.words, models.words.vocabulary
+    entity_types = _types_of(models, joined.links[:, 2])
+    first, end, _ = joined.links.T
+    is_everyday = words.opens_sentence & (vocabulary.lower_share[ids] > _EVERYDAY)
+    is_raised = words.capitalised & ~is_everyday
+    known_first, known_end, rows = known_phrases(words, models.lexicon.hashes, 4)
+    entries = models.lexicon.entries[rows]
+    inside_link = np.ones(len(words), np.float32)
+    alone = (known_end - known_first == 1) & (vocabulary.counts[ids[known_first], TOTAL] > 50)
+    inside_link[known_first[alone]] = entries["inside_link"][alone]
+
+    is_caseless = words.shapes == CASELESS
+    is_name = _links_that_are_names(words, first, end, is_raised & (inside_link >= _SELDOM_IN_NAMES))
+    is_caseless_link = is_caseless[first] | is_caseless[end - 1]
+    is_name |= is_caseless_link & (entity_types != OTHER)
+    types = np.full(len(words), UNTYPED, np.int8)
+    link, positions = ranges(first, end)
+    types[positions] = entity_types[link]
+    is_linked = np.zeros(len(words), bool)
+    is_linked[positions] = True
+
+    spans = np.column_stack([first, end, entity_types])[is_name]
+    repeats = _repeats(pages, joined, spans, is_raised | is_caseless, models)
+    names = np.full(len(words), -1)
+    for number, (start, stop, type_) in enumerate([*spans.tolist(), *repeats.tolist()]):
+        if number < len(spans) or not is_linked[start:stop].any():
+            names[start:stop], types[start:stop], is_linked[start:stop] = 2 * number, type_, True
+    # "Denver, Colorado" is one link, and two names.
+    commas = np.flatnonzero((words.gaps == COMMA) & (names >= 0) & (names == np.roll(names, 1)))
+    for comma in commas[np.isin(types[commas], (PLACE, UNTYPED)) & words.capitalised[commas]].tolist():
+        rest = names[comma : comma + 8]
+        rest[rest == rest[0]] ^= 1
+
+    may_be_name = is_caseless & (vocabulary.counts[ids, TOTAL] < _RARE)
+    often = entries["linked_otherwise"] >= _OFTEN_LINKED
+    may_be_name[ranges(known_first[often], known_end[often])[1]] = True
+    is_doubtful = (is_raised | (is_caseless & may_be_name & ~is_linked)) & (names < 0)
+    return WordLabels(names, _with_bridges(is_doubtful, words) & (names < 0), types)
+
+
+def _types_of(models: Models, targets: Ints) -> Ints:
+    shares = models.entities.types[np.maximum(targets, 0)]
+    return np.where((targets >= 0) & (shares.max(axis=1, initial=0) > 150), shares.argmax(axis=1), UNTYPED)
+
+
+def _links_that_are_names(words: Words, first: Ints, end: Ints, is_telling: Flags) -> Flags:
+    """Capitals at both ends, as "Bank of England", "Apollo 11" or "Ban Ki-moon", but not "3 January"."""
+    telling_before = np.concatenate([[0], np.cumsum(is_telling)])
+    closes = (words.shapes[end - 1] != LOWER) | ((words.gaps[end - 1] == JOIN) & (end - first > 1))
+    opens = (words.shapes[first] != LOWER) | (words.gaps[np.minimum(first + 1, end - 1)] == JOIN)
+    return opens & closes & (telling_before[end] > telling_before[first])
+
+
+def _repeats(pages: list[Page], joined: JoinedPages, spans: Ints, may_start: Flags, models: Models) -> Ints:
+    """Rows like those of `spans`, longest first: where a page repeats its title, a link or a surname."""
+    words, language = joined.words, models.words.vocabulary.language
+    page_of = np.searchsorted(joined.page_starts, np.arange(len(words)), side="right") - 1
+    known: dict[tuple[int, str], int] = {}
+    keys = [words.keys[index] for index in words.key_index.tolist()]
+    for start, stop, type_ in spans.tolist():
+        known[page_of[start], "".join(keys[start:stop])] = type_
+        if type_ == PERSON and stop - start > 1 and len(keys[stop - 1]) > 3:
+            known.setdefault((page_of[start], keys[stop - 1]), type_)
+    page_types = _types_of(models, np.array([page.entity for page in pages], np.int64)).tolist()
+    for number, (page, type_) in enumerate(zip(pages, page_types, strict=True)):
+        if type_ != OTHER and (base := title_base(page.title, language).split()):
+            known[number, name_key("".join(base), language)] = type_
+            if type_ == PERSON and len(base[-1]) > 3:
+                known[number, name_key(base[-1], language)] = type_
+    table = (
+        hash_strings([key for _, key in known])[0]
+        + np.array([page for page, _ in known], np.uint64) * _STRIDE
+    )
+    order = np.argsort(table)
+    first, end, hashes = phrases(words, may_start, 8)
+    rows = find(table[order], hashes + page_of[first].astype(np.uint64) * _STRIDE)
+    # Beside another capital, it may be only a part of a name.
+    is_tight = np.append(words.gaps <= SPACE, False)
+    is_raised = np.append(may_start & words.capitalised, False)
+    is_whole = ~(is_tight[first] & is_raised[first - 1]) & ~(is_tight[end] & is_raised[end])
+    found = np.flatnonzero((rows >= 0) & is_whole & (words.shapes[end - 1] != LOWER))
+    found = found[np.argsort(first[found] - end[found], stable=True)]
+    return np.column_stack(
+        [first[found], end[found], np.array([*known.values()], np.int64)[order[rows[found]]]]
+    )
+
+
+def _with_bridges(is_doubtful: Flags, words: Words) -> Flags:
+    """Also the short words between two doubtful ones, and a number or a suffix after one."""
+    before = np.roll(is_doubtful, 1) & (words.gaps <= SPACE)
+    after = np.roll(is_doubtful & (words.gaps <= SPACE), -1)
+    is_short = words.ends - words.starts <= 3
+    return is_doubtful | (before & ((after & is_short) | (words.shapes == NUMBER)))
