@@ -73,7 +73,7 @@ class Build:
 
     @property
     def store(self) -> Path:
-        """The folder of this build's own Neo4j."""
+        """The folder of this build's local Neo4j."""
         return self.path / "neo4j"
 
 
@@ -95,6 +95,11 @@ class Home:
     def pointer(self) -> Path:
         return self.path / "elgraph.json"
 
+    @property
+    def way_to_start_afresh(self) -> str:
+        """The end of a message about a knowledge base that cannot be read."""
+        return f"To go on without your own data, delete {self.pointer} and run `elgraph ingest SOURCE`."
+
     @cached_property
     def owner(self) -> str:
         """The random id that marks this home's nodes on a shared server."""
@@ -109,9 +114,10 @@ class Home:
         """The build that links now. With `any_format`, also one that waits for an upgrade."""
         try:
             record = json.loads(self.pointer.read_bytes())
-            version, fields = record["format"], record["build"] if record["format"] <= HOME_FORMAT else {}
-            if version != HOME_FORMAT and not (any_format and fields):
+            version = record["format"]
+            if version > HOME_FORMAT or (version < HOME_FORMAT and not any_format):
                 raise KnowledgeBaseError(mismatch(f"The knowledge base in {self.path}", version, HOME_FORMAT))
+            fields = record["build"]
             if version == 1:
                 fields["on_local_server"] = fields.pop("on_own_server")
             folder = self.builds / fields["id"]
@@ -129,8 +135,8 @@ class Home:
             ) from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise KnowledgeBaseError(
-                f"{self.pointer} cannot be read ({error}). Restore it from a backup. To go on without "
-                "your own data, delete it and run `elgraph ingest SOURCE`."
+                f"{self.pointer} cannot be read ({error}). Restore it from a backup. "
+                f"{self.way_to_start_afresh}"
             ) from None
 
     def make_live(self, build: Build) -> None:
@@ -142,8 +148,8 @@ class Home:
         write_atomically(self.pointer, json.dumps(record, indent=1))
 
     def write_lock(self) -> AbstractContextManager[None]:
-        """Held for a whole `ingest` or `train`. The system frees it when its process dies."""
-        busy = f"Another `elgraph ingest` or `elgraph train` is running in {self.path}. Wait for it to end."
+        """Held for a whole build or training. The system frees it when its process dies."""
+        busy = f"Another `elgraph ingest`, `train` or `upgrade` is running in {self.path}. Wait for its end."
         return self._lock("build", wait=0, busy=busy)
 
     def edit_lock(self) -> AbstractContextManager[None]:

@@ -94,7 +94,7 @@ def explain_failure(folder: Path) -> Iterator[None]:
     except (InputError, KnowledgeBaseError):
         raise
     except Exception as error:
-        # Each library reports a full disk in its own way, so ask the disk too.
+        # Each library reports a full disk differently, so ask the disk too.
         is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
         if is_full or shutil.disk_usage(folder).free < FULL_DISK_BYTES:
             raise KnowledgeBaseError(f"The disk that holds {folder} is full. {resume}") from error

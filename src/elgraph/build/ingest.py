@@ -5,9 +5,7 @@ from functools import partial
 from typing import Any
 
 from elgraph.build.checkpoints import read_checkpoints
-from elgraph.build.disk import (
-    bytes_for_build,
-)
+from elgraph.build.disk import bytes_for_build
 from elgraph.build.downloads import Downloads, forget_download
 from elgraph.build.labels import with_kept_labels
 from elgraph.build.stages import (
@@ -20,7 +18,7 @@ from elgraph.build.stages import (
     waiting_build,
 )
 from elgraph.build.switching import check_old_graph, clean_up, go_live, live_or_none, server_of
-from elgraph.build.upgrade import upgradable
+from elgraph.build.upgrade import TUNE_AGAIN, loses_tuning, upgradable
 from elgraph.errors import KnowledgeBaseError, NoBetterError
 from elgraph.formats.labels import GoldDocument
 from elgraph.graph.connection import ServerSettings
@@ -28,6 +26,7 @@ from elgraph.graph.loading import check_server
 from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
+from elgraph.versions import HOME_FORMAT
 from elgraph.wiki.sources import Sources, find_sources
 
 
@@ -56,6 +55,8 @@ def ingest(
         if server:
             check_server(server, progress)
         check_old_graph(home, server)
+        if previous and loses_tuning(previous):
+            progress.note(TUNE_AGAIN)
         corpus = (settings or TrainingSettings()).corpus_characters if train else None
         estimate = partial(bytes_for_build, on_local_server=server is None, corpus_characters=corpus)
         unfinished, options = next_build(home), _options(server, red_links)
@@ -73,7 +74,7 @@ def ingest(
         if train:
             return train_and_go_live(home, checkpoint, server, settings, None, progress, workers)
         build = previous if previous and previous.id == checkpoint.id else checkpoint.build()
-        if previous and previous.models and not build.models:
+        if previous and previous.models and previous.format == HOME_FORMAT and not build.models:
             forget_download(checkpoint)
             progress.note("The trained knowledge base stays live. Run `elgraph train` to switch to this one.")
         else:
@@ -106,6 +107,7 @@ def train(
             raise KnowledgeBaseError(f"Files are missing from {build.path}. Run `elgraph ingest SOURCE`.")
         clean_up(home, server, progress)
         if waiting:
+            check_old_graph(home, server)
             progress.note(f"Training build {build.id}, which then goes live.")
             load(home, checkpoint, server_of(build, server), progress)
         try:

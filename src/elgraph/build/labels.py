@@ -7,14 +7,14 @@ from pathlib import Path
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.home import Home, write_atomically
-from elgraph.versions import USER_DATA_FORMAT
+from elgraph.versions import USER_DATA_FORMAT, mismatch
 
 
 def kept_labels(home: Home) -> list[GoldDocument]:
     try:
         record = json.loads(_file(home).read_bytes())
         if record["format"] != USER_DATA_FORMAT:
-            raise ValueError(f"it has format {record['format']}, and this version reads {USER_DATA_FORMAT}")
+            raise KnowledgeBaseError(mismatch(str(_file(home)), record["format"], USER_DATA_FORMAT))
         return [
             GoldDocument(each["id"], each["text"], [GoldMention(**mention) for mention in each["mentions"]])
             for each in record["documents"]

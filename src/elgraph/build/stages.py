@@ -6,12 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
-from elgraph.build.disk import (
-    bytes_for_counting,
-    bytes_for_store,
-    explain_failure,
-    require_free_space,
-)
+from elgraph.build.disk import bytes_for_counting, bytes_for_store, explain_failure, require_free_space
 from elgraph.build.labels import keep_labels
 from elgraph.build.models import train_models
 from elgraph.build.switching import clean_up, go_live, live_or_none, stop_server
@@ -87,7 +82,7 @@ def count(
     scheduler: str | None,
     progress: Progress,
 ) -> None:
-    """`found` is None for a download whose shards are written."""
+    """`found` is None if the shards are written and their dump may be gone."""
     if found:
         require_free_space(checkpoint.path, bytes_for_counting(found.dumps))
     with open_executor(workers, scheduler) as executor:

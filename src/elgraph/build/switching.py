@@ -15,6 +15,7 @@ from elgraph.graph.server import java
 from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
+from elgraph.versions import HOME_FORMAT
 
 # A file for each graph that `db drop` may delete, which holds the path of its original build.
 _LEFT_GRAPHS = "elgraph-left-graphs"
@@ -33,7 +34,7 @@ def server_of(build: Build, server: ServerSettings | None) -> ServerSettings | N
         return None
     if server is None:
         raise DatabaseError(
-            f"Build {build.id} is on your own Neo4j server. "
+            f"Build {build.id} is on your Neo4j server. "
             "Set NEO4J_URI to that server, or choose another folder with --home."
         )
     return server
@@ -50,9 +51,10 @@ def _open_old_graph(home: Home, build: Build, server: ServerSettings | None) -> 
     try:
         return open_graph(home, build, server)
     except (KnowledgeBaseError, DatabaseError) as error:
+        cause = str(error).removesuffix(home.way_to_start_afresh).strip()
         raise KnowledgeBaseError(
-            f"Your own data in build {build.id} cannot be read, so no new build goes live. {error} "
-            f"To go on without that data, delete {home.pointer} and run `elgraph ingest SOURCE`."
+            f"Your own data in build {build.id} cannot be read, so no new build goes live. {cause} "
+            f"{home.way_to_start_afresh}"
         ) from error
 
 
@@ -77,6 +79,13 @@ def go_live(
         home.make_live(build)
     if old_graph:
         stop_server(home, old_graph.build)  # at once, since what is written to it from now on would be lost
+    finish_switch(home, checkpoint, server, progress)
+
+
+def finish_switch(
+    home: Home, checkpoint: Checkpoint, server: ServerSettings | None, progress: Progress
+) -> None:
+    """All that is left to do once the pointer has moved. Safe to repeat."""
     clean_up(home, server, progress)
     checkpoint.state, checkpoint.training = "finished", None
     checkpoint.save()
@@ -90,8 +99,7 @@ def clean_up(home: Home, server: ServerSettings | None, progress: Progress) -> N
     live, checkpoints = live_or_none(home), read_checkpoints(home)
     current = checkpoints.pop(live.id, None) if live else None
     if live and unsettled_file(live).exists():
-        # A graph that is missing must not stop the build that mends it.
-        with suppress(KnowledgeBaseError), open_graph(home, live, server_of(live, server)) as graph:
+        with open_graph(home, live, server_of(live, server)) as graph:
             settle(graph, progress)
     for checkpoint in checkpoints.values():
         if checkpoint.state == "discarded" or (current and current.replaces == checkpoint.id):
@@ -135,7 +143,10 @@ def drop_left_graph(home: Home, build_id: str, server: ServerSettings) -> None:
         raise InputError(f"{home.path} has not left a graph of build {build_id} on the server. {others}")
     if (original := Path(os.fsdecode(left[build_id].read_bytes()))).joinpath(CHECKPOINT_FILE).exists():
         raise InputError(f"{original} still uses that graph. Nothing was deleted.")
-    drop_graph(home, Build(build_id, home.builds / build_id, on_local_server=False), server)
+    # Each format marks its nodes in another way, and the build's record is gone.
+    for version in range(1, HOME_FORMAT + 1):
+        build = Build(build_id, home.builds / build_id, on_local_server=False, format=version)
+        drop_graph(home, build, server)
     left[build_id].unlink()
 
 

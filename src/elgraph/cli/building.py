@@ -1,4 +1,4 @@
-"""demo, ingest and train."""
+"""demo, ingest, train and upgrade."""
 
 import shlex
 
@@ -49,7 +49,7 @@ def demo() -> None:
     with Linker.open(home.path, server=server) as linker:
         write(["\n", *table_chunks([linker.link(DEMO_TEXT, id=DEMO_TEXT)], 0), "\n"])
     command = f"elgraph --home {shlex.quote(str(home.path))}"
-    print_rows([("Link your own text:", f"{command} link FILE"), ("See why:", f"{command} browse FILE")])
+    print_rows([("Link your text:", f"{command} link FILE"), ("See why:", f"{command} browse FILE")])
     if server is None:
         print_line(f"Neo4j keeps running until: {command} db stop")
 
@@ -167,6 +167,7 @@ def upgrade() -> None:
     from elgraph.build.summary import describe
     from elgraph.build.upgrade import upgrade
 
-    build, to_do = upgrade(chosen_home(), server=chosen_server(), progress=chosen_progress())
+    build, notes = upgrade(chosen_home(), server=chosen_server(), progress=chosen_progress())
     print_rows(describe(build))
-    print_line(" ".join(["The knowledge base has the present format.", *to_do]))
+    for line in ["", "The knowledge base has the present format.", *notes]:
+        print_line(line)

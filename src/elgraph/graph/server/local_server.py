@@ -1,4 +1,4 @@
-"""Our own Neo4j Community server. Each build has one, which runs until it is stopped."""
+"""Our Neo4j Community server. Each build has one, which runs until it is stopped."""
 
 import shutil
 import time
@@ -84,7 +84,7 @@ class LocalServer:
             if (status := self._started()) or not self._is_live():
                 return status
             if not self._launched.exists():
-                raise DatabaseError("elgraph's own Neo4j was stopped. Start it with `elgraph db start`.")
+                raise DatabaseError("elgraph's Neo4j was stopped. Start it with `elgraph db start`.")
             with suppress(FileNotFoundError):
                 if abs(time.time() - self._failure.stat().st_mtime) < _RETRY_SECONDS:
                     raise DatabaseError(self._failure.read_text(encoding="utf-8"))
@@ -165,8 +165,8 @@ class LocalServer:
     def _require_store(self) -> None:
         if not (self.store / "data").is_dir():
             raise KnowledgeBaseError(
-                f"There is no Neo4j store in {self.store}. If the knowledge base is on a server of your own, "
-                "set NEO4J_URI. Else build it again with `elgraph ingest SOURCE`."
+                f"There is no Neo4j store in {self.store}. Restore it from a backup. "
+                f"{self.home.way_to_start_afresh}"
             )
 
     def _runs_since(self, moment: float) -> bool:
