@@ -136,7 +136,7 @@ def link(
 def _format_of(path: Path | None) -> str:
     suffixes = [each.suffix.lower() for each in (path, Path(os.path.realpath(path)))] if path else []
     return next(
-        (name for suffix in suffixes for name, own in _FORMAT_SUFFIXES.items() if suffix in own), "table"
+        (name for suffix in suffixes for name, known in _FORMAT_SUFFIXES.items() if suffix in known), "table"
     )
 
 
@@ -180,7 +180,7 @@ def browse(
         url = browser_url(linker.graph, ids[0])
         saved = f"{ids[0]}" + (f" and {len(ids) - 1:,} more" if len(ids) > 1 else "")
         if source.server:
-            login = [("Username", source.server.username or "neo4j"), ("Password", "your own")]
+            login = [("Username", source.server.username or "neo4j"), ("Password", "yours")]
         else:
             status = LocalServer(chosen_home(), linker.build).start()
             login = [("Username", status.username), ("Password", status.password)]

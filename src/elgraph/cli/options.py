@@ -19,7 +19,7 @@ Decorator = Callable[[Command], Command]
 
 
 def examples(*commands: str) -> str:
-    """A help epilog. Each command without an "elgraph" of its own gets one in front."""
+    """A help epilog. Each command that lacks an "elgraph" gets one in front."""
     lines = (command if "elgraph " in command else f"elgraph {command}" for command in commands)
     return "\b\nExamples:\n  " + "\n  ".join(lines)
 
@@ -49,7 +49,7 @@ def given(name: str) -> Any:
 
 knowledge_base_options = together(
     _anywhere("--home", metavar="DIR", help="The knowledge base's folder. Also ELGRAPH_HOME."),
-    _anywhere("--neo4j-uri", metavar="URI", help="Your own Neo4j, not elgraph's. Also NEO4J_URI."),
+    _anywhere("--neo4j-uri", metavar="URI", help="Your Neo4j, not elgraph's. Also NEO4J_URI."),
     _anywhere("--neo4j-username", metavar="NAME", help="Also NEO4J_USERNAME. [default: neo4j]"),
     _anywhere("--neo4j-password-file", metavar="FILE", help="Else NEO4J_PASSWORD, else a prompt."),
     _anywhere("--neo4j-database", metavar="NAME", help="Also NEO4J_DATABASE."),
@@ -107,7 +107,7 @@ def chosen_progress(*, enabled: bool = True) -> "Progress":
 
 
 def chosen_server() -> "ServerSettings | None":
-    """The user's server, or None for our own. The password is never an argument, which others could read."""
+    """The user's server, or None for ours. The password is never an argument, which others could read."""
     from elgraph.graph.connection import ServerSettings
 
     uri, username, database = (

@@ -31,7 +31,7 @@ def info() -> None:
     home = chosen_home()
     build, waiting = home.live(), waiting_build(home)
     if not build.on_local_server:
-        server = "a server of your own"
+        server = "your server"
     elif status := LocalServer(home, build).status():
         server = f"running at {status.uri}"
     else:
@@ -76,7 +76,7 @@ def serve(host: str, port: int, allow_host: tuple[str, ...], concepts: bool, ner
 @click.group(epilog=examples("db status", "db stop"))
 @knowledge_base_options
 def db() -> None:
-    """Start, stop or check elgraph's own Neo4j.
+    """Start, stop or check elgraph's Neo4j.
 
     It starts by itself when needed, and keeps running between commands.
     """
@@ -118,7 +118,7 @@ def status() -> None:
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @knowledge_base_options
 def drop(build: str, yes: bool) -> None:
-    """Delete an old build's graph from your own server.
+    """Delete an old build's graph from your server.
 
     A copied home leaves its old graph there for the original, and `ingest` names it. The entities and
     documents in that graph go with it.
@@ -140,9 +140,7 @@ def _local_server() -> "LocalServer":
 
     home = chosen_home()
     if not (build := home.live()).on_local_server:
-        raise InputError(
-            "This knowledge base is on a Neo4j server of your own, which elgraph does not control."
-        )
+        raise InputError("This knowledge base is on your Neo4j server, which elgraph does not control.")
     return LocalServer(home, build, chosen_progress())
 
 

@@ -55,7 +55,7 @@ def link_corpus(
         return
     from elgraph.executor import open_executor, ordered_map
 
-    # Our own server must be started from here, or it would end with the worker that started it.
+    # Our server must be started from here, or it would end with the worker that started it.
     home = Home.at(source.home)
     open_graph(home, home.live(), source.server).close()
     link = functools.partial(_link_batch, source, threshold=threshold, top=top, explain=explain)

@@ -1,4 +1,4 @@
-"""Knowing elgraph's own output, in any format, so that it is neither linked nor taken for a user's text."""
+"""Knowing elgraph's output, in any format, so that it is neither linked nor taken for a user's text."""
 
 import json
 import re

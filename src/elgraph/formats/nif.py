@@ -23,11 +23,11 @@ PREFIXES = f"""@prefix nif: <{NIF}> .
 @prefix itsrdf: <{ITS}> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
-# How many times its own length a text's addresses may fill once their prefixes are spelled out.
+# How many times its length a text's addresses may fill once their prefixes are spelled out.
 MAX_PREFIX_EXPANSION = 20
 
 _DOCUMENT_PREFIX = "urn:elgraph:document:"
-_NIL_PREFIX = "http://aksw.org/notInWiki/"  # GERBIL's own convention for NIL
+_NIL_PREFIX = "http://aksw.org/notInWiki/"  # GERBIL's convention for NIL
 _ABSOLUTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://|urn:)", re.IGNORECASE)
 _NOT_IN_ADDRESSES = re.compile(r'[\x00-\x20\x7f-\x9f\ud800-\udfff<>"{}|^`\\]')
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -51,7 +51,7 @@ def read_nif(turtle: str) -> list[GoldDocument]:
     mentions: dict[str, list[GoldMention]] = {context: [] for context in texts}
     for node, about in triples.items():
         if node not in texts and NIF + "referenceContext" in about and _is_mention(node, triples):
-            # Where the reference leads nowhere, the phrase's own address may still extend its context's.
+            # Where the reference leads nowhere, the phrase's address may still extend its context's.
             named = [*about[NIF + "referenceContext"], node.rpartition(",char=")[0]]
             if (context := next((name for name in named if name in texts), None)) is None:
                 raise InputError(f"<{node}> refers to <{named[0]}>, which has no nif:isString.")

@@ -66,13 +66,13 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
 
 def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     """A row for each link, with a pair of columns for each of its `top` candidates."""
-    rivals = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
-    yield _csv_text([[*CSV_COLUMNS, *rivals]])
+    candidate_columns = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
+    yield _csv_text([[*CSV_COLUMNS, *candidate_columns]])
     for document in documents:
         rows = []
         for link in to_json(document, candidates=True)["links"]:
             cells = [each[name] for each in link["candidates"][:top] for name in ("title", "score")]
-            cells += [None] * (len(rivals) - len(cells))
+            cells += [None] * (len(candidate_columns) - len(cells))
             rows.append([document.id, *(link[name] for name in CSV_COLUMNS[1:]), *cells])
         yield _csv_text(rows)
 

@@ -40,7 +40,7 @@ class TextFile:
             raise binary
         self.encoding = chosen
         try:
-            # Bad bytes are kept as surrogates, so that they spoil their own line only.
+            # Bad bytes are kept as surrogates, so that they spoil only the line that they are in.
             self._stream = io.TextIOWrapper(
                 io.BufferedReader(_Replay(first, raw)), self.encoding, errors="surrogateescape", newline=""
             )
@@ -92,7 +92,7 @@ def is_decoded(text: str) -> bool:
 
 
 def is_stream(path: str | Path) -> bool:
-    """Whether a path leads to a pipe, a device or an open descriptor, and so names no file of its own."""
+    """Whether a path leads to a pipe, a device or an open descriptor, and so names no lasting file."""
     if path == STANDARD_INPUT or _DESCRIPTOR.fullmatch(str(Path(path).absolute())):
         return True
     found = status_of(path)

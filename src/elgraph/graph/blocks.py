@@ -1,4 +1,4 @@
-"""What linking reads in bulk, packed into nodes of its own that no relationship leads to.
+"""What linking reads in bulk, packed into separate nodes that no relationship leads to.
 
 So the nodes that people look at stay readable, and linking never walks a hub's links or all the meanings of
 a name. A block serves several names or entities, since a node for each would double the store.

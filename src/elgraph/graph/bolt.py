@@ -48,7 +48,7 @@ class ServerSettings:
             raise InputError("Put the Neo4j login in NEO4J_USERNAME and NEO4J_PASSWORD, not in the address.")
         try:
             parts = urlsplit(self.uri)
-            # The driver would fail on a name such as "a..b" with an error that is not its own.
+            # The driver would fail on a name such as "a..b" with a UnicodeError.
             host = (parts.hostname or "").encode("idna")
             is_valid = parts.scheme in _SCHEMES and host and parts.port != 0
             is_valid = is_valid and not (parts.path.strip("/") or parts.query or parts.fragment)
@@ -59,14 +59,14 @@ class ServerSettings:
 
     @classmethod
     def from_environment(cls) -> "ServerSettings | None":
-        """The server that NEO4J_URI names, or None for our own."""
+        """The server that NEO4J_URI names, or None for ours."""
         if not (uri := os.environ.get("NEO4J_URI")):
             return None
         return cls(uri, *(os.environ.get(f"NEO4J_{n}") or None for n in ("USERNAME", "PASSWORD", "DATABASE")))
 
 
 class Keeper(Protocol):
-    """What looks after our own server for a connection."""
+    """What looks after our server for a connection."""
 
     def locate(self) -> ServerSettings | None:
         """Where the server is now that it does not answer."""
@@ -129,7 +129,7 @@ class Connection:
         def attempt(transaction: "neo4j.ManagedTransaction") -> T:
             return work(lambda cypher, **values: list(transaction.run(cypher, self._parameters | values)))
 
-        self.read("RETURN 1")  # fails at once if the server is down, and finds or revives our own
+        self.read("RETURN 1")  # fails at once if the server is down, and finds or revives ours
         with self._session() as session:
             return session.execute_write(attempt)
 
@@ -164,7 +164,7 @@ class Connection:
         server, driver = self._drivers.current
         started = time.time()
         try:
-            # Sessions go to the writer even to read, so that on a cluster they see their own changes.
+            # Sessions go to the writer even to read, so that on a cluster they see what we wrote.
             with driver.session(database=server.database, fetch_size=fetch_size) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
@@ -173,7 +173,7 @@ class Connection:
             raise InputError("Neo4j cannot store text that holds half a surrogate pair.") from None
 
     def _recover(self, error: DatabaseError, server: ServerSettings, started: float) -> DatabaseError:
-        """Do what may let another try succeed on our own server. Returns the error to raise."""
+        """Do what may let another try succeed on our server. Returns the error to raise."""
         if self._keeper is None:
             return error
         # After a failed write to its disk, Neo4j keeps running but refuses even to read.

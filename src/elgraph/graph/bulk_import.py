@@ -1,4 +1,4 @@
-"""Loading our own server: the tables rewritten as the Parquet files that Neo4j's bulk importer reads."""
+"""Loading our server: the tables rewritten as the Parquet files that Neo4j's bulk importer reads."""
 
 import shutil
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Taking the user's data from one build to the next: own entities, saved documents, and what is hand-made.
 
-What is hand-made in the user's own server stays where it is, so only our server's is copied.
+What is hand-made in the user's server stays where it is, so only our server's is copied.
 """
 
 import json
@@ -28,7 +28,7 @@ def carry_over(old: Graph, new: Graph) -> None:
         _copy_records(old, new)
         return
     try:
-        # Our locks do not hold back the user's own Cypher.
+        # Our locks do not hold back the user's Cypher.
         for _ in range(_ATTEMPTS):
             version = old.connection.version()
             _copy_all(old, new)

@@ -1,4 +1,4 @@
-"""Opening the graph of a build, on our own server or on the user's."""
+"""Opening the graph of a build, on our server or on the user's."""
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.bolt import Connection, ServerSettings
@@ -20,18 +20,18 @@ def open_graph(
     *,
     even_if_stopped: bool = True,
 ) -> Graph:
-    """The graph of `build`. With no `server` it is on our own, which is started if need be.
+    """The graph of `build`. With no `server` it is on ours, which is started if need be.
 
     A client that only follows a new build passes `even_if_stopped=False`, so as not to undo a `db stop`.
     """
     if build.on_local_server and server is not None:
         raise KnowledgeBaseError(
-            f"The knowledge base in {home.path} is on elgraph's own Neo4j, not on {server.uri}. "
+            f"The knowledge base in {home.path} is on elgraph's Neo4j, not on {server.uri}. "
             "Unset NEO4J_URI, or build it there with `elgraph ingest SOURCE`."
         )
     if not build.on_local_server and server is None:
         raise KnowledgeBaseError(
-            f"The knowledge base in {home.path} is on a Neo4j server of your own. "
+            f"The knowledge base in {home.path} is on your Neo4j server. "
             "Set NEO4J_URI and NEO4J_PASSWORD to reach it."
         )
     if server is None and not even_if_stopped and not LocalServer(home, build).revive():

@@ -45,7 +45,7 @@ def load_graph(home: Home, build: Build, server: ServerSettings | None, progress
 
 
 def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
-    """Delete this build's own server, and its nodes on the user's."""
+    """Delete this build's local server, and its nodes on the user's."""
     LocalServer(home, build).delete()
     if server is not None:
         with closing(connect(home, build, server)) as connection:

@@ -89,7 +89,7 @@ class SavedDocument:
 def save_document(graph: Graph, document: LinkedText) -> str:
     """Store the candidate subgraph, and return the id that it has. The ids 7 and "7" are the same.
 
-    An id that the user gave replaces whatever is saved under it. A default id replaces only its own source.
+    An id that the user gave replaces whatever is saved under it. A default id replaces only the same source.
     """
     name = str(document.id)
     if len(name) > MAX_ID_CHARACTERS:

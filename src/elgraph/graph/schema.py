@@ -59,7 +59,7 @@ STAMP = f"MATCH (stamp:ElgraphBuild {{{OURS}}})"
 
 
 def node_marks(home: Home, build: Build) -> dict[str, int | str]:
-    """The `owner` and `build` of a build's nodes. Small numbers take no room beyond a property's own slot."""
+    """The `owner` and `build` of a build's nodes. Small numbers fit inside a property's slot."""
     ids = {"owner": home.owner, "build": build.id}
     return {name: text if build.format == 1 else zlib.crc32(text.encode()) for name, text in ids.items()}
 

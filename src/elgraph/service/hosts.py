@@ -1,6 +1,6 @@
 """Refuses the requests of other sites' pages.
 
-A page can point its own name at 127.0.0.1 (DNS rebinding), and its browser then lets it read the answers.
+A page can point its host name at 127.0.0.1 (DNS rebinding), and its browser then lets it read the answers.
 That name is still in the Host header.
 """
 

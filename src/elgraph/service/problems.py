@@ -28,7 +28,7 @@ def add_handlers(app: FastAPI) -> None:
     async def client_left(request: Request, error: ClientDisconnect) -> Response:
         return problem(400, "The client left before its answer was ready.")
 
-    # FastAPI's own answer would repeat the whole input, once for each fault in it.
+    # FastAPI's answer would repeat the whole input, once for each fault in it.
     @app.exception_handler(RequestValidationError)
     async def invalid_request(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):

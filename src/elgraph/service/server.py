@@ -46,7 +46,7 @@ def serve(
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Uvicorn's own time limit would log a traceback for each request. This ends them as if they left."""
+        """Uvicorn's time limit would log a traceback for each request. This ends them as if they left."""
         asyncio.get_running_loop().call_later(GRACE_SECONDS, self._hang_up)
         await super().shutdown(sockets)
 

@@ -48,19 +48,19 @@ function fitted(label, width) {
 
 // Columns: the mention, its candidates, and the entities chosen nearby that are related to them.
 function drawMention(doc, link, focus) {
-  const rivals = drawnEntities(link, DRAWN_CANDIDATES);
-  const pull = (entity) => Math.max(0, ...rivals.map((rival) => rival.related.get(entity) ?? 0));
+  const candidates = drawnEntities(link, DRAWN_CANDIDATES);
+  const pull = (entity) => Math.max(0, ...candidates.map((candidate) => candidate.related.get(entity) ?? 0));
   const linkOf = new Map();
   for (const other of nearbyLinks(doc, link)) {
-    const isNew = other.entity && !linkOf.has(other.entity) && !rivals.includes(other.entity);
+    const isNew = other.entity && !linkOf.has(other.entity) && !candidates.includes(other.entity);
     if (isNew && pull(other.entity) > 0) linkOf.set(other.entity, other);
   }
   const neighbours = [...linkOf.keys()].sort((a, b) => pull(b) - pull(a)).slice(0, 6);
 
-  const height = 34 * Math.max(1, rivals.length, neighbours.length);
+  const height = 34 * Math.max(1, candidates.length, neighbours.length);
   const column = (x, width, count) => (row) => ({ x, width, y: 22 + (height * (row + 0.5)) / count });
   const origin = column(1, 84, 1)(0);
-  const [middle, right] = [column(118, 164, rivals.length), column(375, 164, neighbours.length)];
+  const [middle, right] = [column(118, 164, candidates.length), column(375, 164, neighbours.length)];
   const curve = (from, to) => {
     const [start, half] = [from.x + from.width, (from.x + from.width + to.x) / 2];
     return `M${start} ${from.y}C${half} ${from.y} ${half} ${to.y} ${to.x} ${to.y}`;
@@ -71,24 +71,24 @@ function drawMention(doc, link, focus) {
     "svg",
     { viewBox: `0 0 540 ${height + 24}`, role: "img", "aria-label": "The mention's subgraph" },
     caption(43, "Mention"),
-    caption(200, rivals.length ? "Candidates" : "No candidates"),
+    caption(200, candidates.length ? "Candidates" : "No candidates"),
     caption(457, neighbours.length ? "Chosen nearby" : "Nothing related nearby"),
-    rivals.flatMap((rival, row) => {
-      const score = link.candidates.find(({ entity }) => entity === rival)?.scores[0] ?? link.confidence;
-      const kind = rival === link.entity ? "choice won" : "choice";
+    candidates.flatMap((candidate, row) => {
+      const score = link.candidates.find(({ entity }) => entity === candidate)?.scores[0] ?? link.confidence;
+      const kind = candidate === link.entity ? "candidate won" : "candidate";
       return [
-        edge(kind, curve(origin, middle(row)), score, `${rival.title}: score ${score.toFixed(2)}`),
+        edge(kind, curve(origin, middle(row)), score, `${candidate.title}: score ${score.toFixed(2)}`),
         ...neighbours.map(
           (other, place) =>
-            rival.related.has(other) &&
-            relationEdge(rival, other, curve(middle(row), right(place)), rival === focus),
+            candidate.related.has(other) &&
+            relationEdge(candidate, other, curve(middle(row), right(place)), candidate === focus),
         ),
       ];
     }),
     box("name", origin, doc.slice(link.start, link.end), () => select(doc, link)),
-    rivals.map((rival, row) => {
-      const kind = `${rival === link.entity ? "winner" : "rival"}${rival === focus ? " focus" : ""}`;
-      return box(kind, middle(row), rival.title, () => showPanel(doc, link, rival));
+    candidates.map((candidate, row) => {
+      const kind = `${candidate === link.entity ? "winner" : "loser"}${candidate === focus ? " focus" : ""}`;
+      return box(kind, middle(row), candidate.title, () => showPanel(doc, link, candidate));
     }),
     neighbours.map((other, row) =>
       box("neighbour", right(row), other.title, () => select(doc, linkOf.get(other))),
@@ -135,7 +135,7 @@ function drawPassage(doc, selected, focus) {
     return svg(
       "g",
       {
-        class: `dot ${won(node) ? "winner" : "rival"}${focused(node) ? " focus" : ""}`,
+        class: `dot ${won(node) ? "winner" : "loser"}${focused(node) ? " focus" : ""}`,
         transform: `rotate(${side < 0 ? node.angle - 180 : node.angle})`,
         onclick: () => select(doc, node.link, node.entity),
       },

@@ -62,7 +62,7 @@ function candidateTable(doc, link, focus) {
     html(
       "tr",
       {
-        class: `${entity === link.entity ? "winner" : "rival"}${entity === focus ? " focus" : ""}`,
+        class: `${entity === link.entity ? "winner" : "loser"}${entity === focus ? " focus" : ""}`,
         onclick: () => showPanel(doc, link, entity),
       },
       html("th", { scope: "row" }, html("button", { id: `candidate-${rank}` }, html("bdi", {}, entity.title))),

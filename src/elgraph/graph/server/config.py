@@ -1,4 +1,4 @@
-"""The settings of our own server: private to this machine, and sized to its store."""
+"""The settings of our server: private to this machine, and sized to its store."""
 
 import hashlib
 import json

@@ -111,5 +111,5 @@ def _fetch(jar: Jar, staging: Path, folder: Path) -> None:
             cause = "its checksum is not the pinned one"
     raise DatabaseError(
         f"Cannot download Neo4j's {jar.name} {jar.version}: {cause}. Try again, set {MIRROR_VARIABLE} "
-        "to a Maven mirror, or set NEO4J_URI to use a server of your own."
+        "to a Maven mirror, or set NEO4J_URI to use your server."
     )
