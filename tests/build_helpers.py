@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 
 from elgraph import Linker
 from elgraph.build import ingest as building
+from elgraph.build import upgrade as upgrading
 from elgraph.build.checkpoints import read_checkpoints
 from elgraph.build.switching import live_or_none
 from elgraph.errors import ElgraphError
@@ -76,6 +77,10 @@ def train(home, server, **options):
     return building.train(home, server=server, settings=SETTINGS, progress=QUIET, **options)
 
 
+def upgrade(home, server):
+    return upgrading.upgrade(home, server=server, progress=QUIET)
+
+
 def own_data(graph):
     return [stored.entity for stored in list_own(graph)], list(read_records(graph))
 
@@ -129,7 +134,7 @@ def limit_files(home, _):
 
 
 def fill_disk(home, _=None):
-    """Only for a home on a small disk of its own."""
+    """Only for a home on a small disk that holds nothing else."""
     assert shutil.disk_usage(home.path).total < 10**9
     with suppress(OSError), (home.path / "filler").open("ab", buffering=0) as filler:
         while True:
@@ -199,7 +204,9 @@ def _child(sender, accident, stage, calls, command, home, arguments, options):
         sys.exit(1)
 
 
-SHARDS = "elgraph.build.ingest:write_shards"
-TABLES = "elgraph.build.ingest:write_tables"
-GRAPH = "elgraph.build.ingest:load_graph"
+SHARDS = "elgraph.build.stages:write_shards"
+TABLES = "elgraph.build.stages:write_tables"
+GRAPH = "elgraph.build.stages:load_graph"
 CARRY_OVER = "elgraph.build.switching:carry_over"
+SWITCH = "elgraph.home:Home.make_live"
+DROP_OLD_GRAPH = "elgraph.build.switching:drop_graph"

@@ -5,7 +5,25 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["browser_fixtures", "neo4j_fixtures"]
+pytest_plugins = ["browser_fixtures", "neo4j_fixtures", "release_fixtures"]
+
+# The thread pools of two trainings side by side would stall each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+_COSTLY_FIXTURES = {"trained_home": "trained", "tiny_graph": "tiny", "tiny_local_graph": "tiny"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, and so do the files that need the same costly fixture."""
+    groups = {
+        item.path: group
+        for item in items
+        for name, group in _COSTLY_FIXTURES.items()
+        if name in item.fixturenames
+    }
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path, item.nodeid.partition("::")[0])))
 
 
 @pytest.fixture(scope="session", autouse=True)

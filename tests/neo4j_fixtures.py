@@ -1,6 +1,7 @@
 """Real Neo4j servers for tests, and small tables to load into them."""
 
 import math
+import re
 import secrets
 from collections import defaultdict
 from contextlib import closing
@@ -19,19 +20,20 @@ from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import load_graph
 from elgraph.graph.own_entities import list_own, remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
+from elgraph.graph.schema import node_marks
 from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
-from elgraph.wiki.names import name_key
+from elgraph.wiki.names import name_hash, name_key, via_bits
 
-# Java's own web server, on an empty folder, starts at once and stands in for any job that takes long.
+# Java's built-in web server, on an empty folder, starts at once and stands in for any job that takes long.
 ENDLESS_JAVA = ["-m", "jdk.httpserver", "-b", "127.0.0.1", "-p", "0", "-d", "web"]
 
 
 class Neo4j526(LocalServer):
     """The long-term support release, standing where a user's server would."""
 
-    lock_file = Path(__file__).parent / "graph/neo4j-5.26.lock"
+    lock_file = Path(__file__).parent / "graph/server/neo4j-5.26.lock"
     main_class = "org.neo4j.server.CommunityEntryPoint"
 
     def settings(self, ports):
@@ -125,7 +127,7 @@ class TinyWiki:
         build.tables.mkdir(parents=True)
 
         def write(name, columns, rows):
-            types = {"i": pa.int32(), "s": pa.string(), "b": pa.bool_(), "x": pa.binary()}
+            types = {"i": pa.int32(), "s": pa.string(), "b": pa.bool_(), "x": pa.binary(), "h": pa.uint64()}
             schema = pa.schema([(column[:-2], types[column[-1]]) for column in columns.split()])
             table = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
             pq.write_table(table, build.tables / f"{name}.parquet")
@@ -142,6 +144,15 @@ class TinyWiki:
             "refers_to",
             "key:s entity:i count:i lower:i upper:i via:s rank:i",
             [(key, *row, rank) for key in sorted(by_key) for rank, row in enumerate(by_key[key])],
+        )
+        write(
+            "candidates",
+            "name_hash:h entity:i count:i lower:i upper:i via:i",
+            [
+                (name_hash(key), *counts, via_bits(*via.split(",")))
+                for key in sorted(by_key, key=name_hash)
+                for *counts, via in by_key[key]
+            ],
         )
         write("redirects", "title:s entity:i", [(name, self.id(to)) for name, to in self.redirects.items()])
         write("links", "source:i target:i", [(s, t) for r, s, t in self.edges() if r == "LINKS_TO"])
@@ -168,6 +179,25 @@ class TinyWiki:
         return open_graph(home, build, server)
 
 
+def meanings(graph, *keys):
+    """The entities of each key that has any, as linking is given them."""
+    rows, places = graph.candidates(keys)
+    found = {key: rows["entity"][places == place].tolist() for place, key in enumerate(keys)}
+    return {key: entities for key, entities in found.items() if entities}
+
+
+def read_recipes(root):
+    """The Cypher of a manual's recipes by heading, and the parameters that it gives them."""
+    page = (root / "docs/recipes.md").read_text(encoding="utf-8")
+    recipes = re.findall(r"^## ([^\n]+)\n.*?^```cypher\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    parameters = re.findall(r'(\w+): "(.*?)"', re.search(r"^:params .*", page, re.MULTILINE)[0])
+    return dict(recipes), dict(parameters)
+
+
+def node_count(run, home, build):
+    return run("MATCH (n {owner: $owner, build: $build}) RETURN count(n)", **node_marks(home, build))[0][0]
+
+
 @pytest.fixture
 def tiny_wiki():
     return TinyWiki()
@@ -175,7 +205,7 @@ def tiny_wiki():
 
 @pytest.fixture(scope="session")
 def user_server(tmp_path_factory):
-    """The settings of a Neo4j 5.26 that all tests share. Each home has its own nodes there."""
+    """The settings of a Neo4j 5.26 that all tests share. Each home has separate nodes there."""
     yield from Neo4j526.running(tmp_path_factory.mktemp("user-server"))
 
 
@@ -188,8 +218,8 @@ def user_cypher(user_server):
 
 @pytest.fixture(scope="session")
 def tiny_local_graph(tmp_path_factory):
-    """TinyWiki on our own server, in a folder whose name is awkward for Java and for the importer."""
-    folder = tmp_path_factory.mktemp("own-server") / "Zoë's home (1), #2 [a]"
+    """TinyWiki on our server, in a folder whose name is awkward for Java and for the importer."""
+    folder = tmp_path_factory.mktemp("local-server") / "Zoë's home (1), #2 [a]"
     folder.mkdir()
     home = Home(folder.with_name("link"))
     home.path.symlink_to(folder)
@@ -208,7 +238,7 @@ def tiny_user_graph(tmp_path_factory, user_server):
         yield graph
 
 
-@pytest.fixture(params=["own", "user"])
+@pytest.fixture(params=["local", "user"])
 def tiny_graph(request):
     """TinyWiki on each kind of server."""
     return request.getfixturevalue(f"tiny_{request.param}_graph")
@@ -252,9 +282,9 @@ def tiny_document():
             title, None, None, score, 0.5, 0.25 if score > 0.1 else None, None, "", ((0, 7, 1.0),)
         )
 
-    rivals = (candidate("Mercury (planet)", 0.75), candidate("Mercury (element)", 0.0625))
+    candidates = (candidate("Mercury (planet)", 0.75), candidate("Mercury (element)", 0.0625))
     links = (
-        Link(0, 7, "Mercury", "Mercury (planet)", None, None, 0.75, rivals),
+        Link(0, 7, "Mercury", "Mercury (planet)", None, None, 0.75, candidates),
         Link(12, 17, "Venus", "Venus", None, None, 1.0, (candidate("Venus", 1.0),)),
         Link(24, 29, "Zorbl", None, None, None, 0.5),
     )

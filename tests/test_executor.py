@@ -57,7 +57,7 @@ with open_executor(2) as executor:
 
 
 def test_a_pool_opens_on_windows_with_many_cores(monkeypatch):
-    for module in (executors, process_pools):  # the second holds Python's own check
+    for module in (executors, process_pools):  # the second holds Python's check
         monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
     monkeypatch.setattr(executors, "usable_cores", lambda: 128)
     with pytest.raises(ValueError, match="61"):

@@ -21,13 +21,15 @@ def test_a_moved_home_keeps_its_owner_and_live_build(tmp_path):
     assert moved.owner == owner != Home.at(tmp_path / "other").owner
 
 
-def test_a_pointer_that_does_not_name_the_case_rule_has_the_usual_one(tmp_path):
+@pytest.mark.parametrize("any_format", [False, True])
+def test_a_later_format_is_refused_whatever_it_holds(tmp_path, any_format):
     home = Home.at(tmp_path)
-    home.pointer.write_text('{"format": 1, "models": null, "build": {"id": "b", "wiki": "enwiki"}}')
-    assert home.live() == Build("b", home.builds / "b", "enwiki", case_sensitive=False)
+    home.pointer.write_text('{"format": 99}')
+    with pytest.raises(KnowledgeBaseError, match=r"format 99.*Install a newer elgraph"):
+        home.live(any_format=any_format)
 
 
-@pytest.mark.parametrize("pointer", [None, "", "[]", '{"format": 1}', '{"format": 2}'])
+@pytest.mark.parametrize("pointer", [None, "", "[]", '{"format": "2"}', '{"format": 2}'])
 def test_an_unusable_home_names_the_command_that_mends_it(tmp_path, pointer):
     home = Home.at(tmp_path)
     if pointer is not None:

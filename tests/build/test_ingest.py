@@ -4,22 +4,26 @@ import json
 import shutil
 import signal
 import threading
+from contextlib import closing
 
 import pytest
 from build_helpers import GRAPH, TABLES, ingest, kill_after, run_into, train, write_dump
 from click.testing import CliRunner
+from neo4j_fixtures import node_count
 
 from elgraph import Linker
 from elgraph.build import ingest as building
 from elgraph.build import switching
+from elgraph.build.stages import load
 from elgraph.build.summary import describe
 from elgraph.cli import main
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.formats.gold import GoldDocument, GoldMention
 from elgraph.formats.own_entity import OwnEntity
-from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.connection import ServerSettings, connect, open_graph
 from elgraph.graph.own_entities import add_entities, list_own
 from elgraph.home import Home
+from elgraph.versions import GRAPH_FORMAT
 
 
 @pytest.fixture
@@ -165,6 +169,9 @@ def test_a_copy_does_not_finish_the_originals_build(home, january, february, use
     copy = Home.at(shutil.copytree(home.path, tmp_path / "copy"))
     ingest(home, february, user_server, train=False)
     add(home, user_server, "Mine")
+    with pytest.raises(KnowledgeBaseError, match="cannot be read"):  # The original has deleted that graph.
+        ingest(copy, february, user_server, train=False)
+    copy.pointer.unlink()
     _, stages, error = run_into(None, GRAPH, ingest, copy, february, user_server, train=False)
     assert (stages, error) == ([GRAPH], None)
     assert (own_titles(home, user_server), own_titles(copy, user_server)) == (["Mine"], [])
@@ -172,18 +179,53 @@ def test_a_copy_does_not_finish_the_originals_build(home, january, february, use
 
 def test_a_moved_home_deletes_its_old_graph(home, january, february, user_server, user_cypher, tmp_path):
     old = ingest(home, january, user_server, train=False)
-    ingest(Home.at(home.path.rename(tmp_path / "moved")), february, user_server, train=False)
-    assert user_cypher("MATCH (n {build: $id}) RETURN count(n)", id=old.id)[0][0] == 0
+    moved = Home.at(home.path.rename(tmp_path / "moved"))
+    new = ingest(moved, february, user_server, train=False)
+    assert node_count(user_cypher, moved, old) == 0 < node_count(user_cypher, moved, new)
 
 
-def test_ingest_mends_another_format_and_keeps_the_old_build(home, january, user_server):
+@pytest.mark.parametrize("damage", ["pointer", "owner", "graph"])
+def test_no_build_goes_live_while_the_users_data_cannot_be_read(
+    home, january, february, user_server, monkeypatch, damage
+):
+    def spoil():
+        if damage == "graph":
+            stamp.run("MATCH (n:ElgraphBuild {owner: $owner, build: $build}) SET n.format = 99")
+        else:
+            files[damage].write_text("{")
+
+    def mend():
+        stamp.run("MATCH (n:ElgraphBuild {owner: $owner, build: $build}) SET n.format = $to", to=GRAPH_FORMAT)
+        for name, file in files.items():
+            file.write_bytes(whole[name])
+
     old = ingest(home, january, user_server, train=False)
-    home.pointer.write_text(json.dumps(json.loads(home.pointer.read_text()) | {"format": 0}))
-    with pytest.raises(KnowledgeBaseError, match=r"format 0.*`elgraph ingest SOURCE`"):
-        train(home, user_server)
+    add(home, user_server, "Mine")
+    files = {"pointer": home.pointer, "owner": home.path / "elgraph.owner"}
+    whole = {name: file.read_bytes() for name, file in files.items()}
+    with closing(connect(home, old, user_server)) as stamp:
+        spoil()
+        with pytest.raises(KnowledgeBaseError, match=r"cannot be read.*delete .*elgraph\.json"):
+            ingest(Home(home.path), february, user_server, train=False)
+        assert list(home.builds.iterdir()) == [old.path]
+        mend()
+        if damage != "owner":  # which a running build has read already
+            with monkeypatch.context() as patch, pytest.raises(KnowledgeBaseError, match="cannot be read"):
+                patch.setattr(building, "load", lambda *arguments: (load(*arguments), spoil()))
+                ingest(home, february, user_server, train=False)
+            mend()
+    assert home.live() == old
+    assert ingest(home, february, user_server, train=False) == home.live() != old
+    assert own_titles(home, user_server) == ["Mine"]
+
+
+def test_without_its_pointer_a_home_starts_afresh_and_keeps_the_old_build(home, january, user_server):
+    old = ingest(home, january, user_server, train=False)
+    add(home, user_server, "Mine")
+    home.pointer.unlink()
     assert ingest(home, january, user_server, train=False) == home.live()
     with open_graph(home, old, user_server) as graph:
-        assert graph.article_count == 38
+        assert (len(list_own(graph)), own_titles(home, user_server)) == (1, [])
 
 
 def test_a_failed_ingest_changes_nothing(home, january, february, user_server):

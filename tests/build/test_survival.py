@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 from build_helpers import (
     CARRY_OVER,
+    DROP_OLD_GRAPH,
     GRAPH,
     OWN,
     SHARDS,
+    SWITCH,
     TABLES,
     assert_links,
     ingest,
@@ -25,6 +27,7 @@ from build_helpers import (
     train,
     write_dump,
 )
+from neo4j_fixtures import node_count
 
 from elgraph import Linker
 from elgraph.build.checkpoints import MODELS_PREFIX
@@ -39,8 +42,6 @@ from elgraph.progress import Progress
 from elgraph.training.stages import STAGES
 
 TRAINING = [name for name, _ in STAGES]
-SWITCH = "elgraph.home:Home.make_live"
-DROP_OLD_GRAPH = "elgraph.build.switching:drop_graph"
 COPY_HAND_MADE = "elgraph.graph.carry_over:copy_hand_made"
 REMOVE_MARKS = "elgraph.graph.carry_over:remove_marks"
 LAUNCH_JAVA = "elgraph.graph.server.java:launch"
@@ -124,7 +125,7 @@ def test_builds_on_the_users_server_survive(tmp_path, user_server, user_cypher, 
 
     assert second.id == first.id != january.id and second.models != first.models
     assert_is_february(home, user_server, data, uninterrupted)
-    assert user_cypher("MATCH (n {build: $id}) RETURN count(n)", id=january.id)[0][0] == 0
+    assert node_count(user_cypher, home, january) == 0 < node_count(user_cypher, home, second)
 
 
 def test_builds_on_our_server_survive(tmp_path, uninterrupted):

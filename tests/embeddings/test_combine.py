@@ -46,7 +46,7 @@ def test_closed_form_gradients_equal_autograd(size, dimensions):
         torch.randint(3, (size,)),
         torch.randint(12, (size,)),
     )
-    negatives = model.sample_negatives(heads, tails)
+    negatives = torch.randint(12, (3,))
     (model.loss(heads, relations, tails, negatives) * size / 2).backward()
 
     ids, entity_rows, relation_rows = model.gradients(heads, relations, tails, negatives)
@@ -56,6 +56,11 @@ def test_closed_form_gradients_equal_autograd(size, dimensions):
         torch.testing.assert_close(
             torch.zeros_like(table.weight).index_add(0, index, rows), table.weight.grad
         )
+
+
+def test_negatives_are_heads_and_tails_of_the_batch():
+    model, heads, tails = CombinE(100, 1, 4, negative_count=6), torch.arange(10), torch.arange(50, 60)
+    assert model.sample_negatives(heads, tails).tolist() == [0, 1, 2, 57, 58, 59]
 
 
 @pytest.mark.parametrize("spare_rows", [0, 5])

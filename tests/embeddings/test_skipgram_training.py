@@ -47,7 +47,7 @@ def test_a_line_past_gensims_sentence_limit_is_trained_beyond_it(tmp_path):
 def observed_rates(folder, words, threads, epochs):
     """The rate at which gensim trains 400 evenly spread places of a text, as [epochs, places].
 
-    Each place has two tokens of its own. If input vectors are 1 and context vectors 0, one update leaves
+    Each place has two unique tokens. If input vectors are 1 and context vectors 0, one update leaves
     half the rate in the first token's context vector. The filler is said to be so frequent that it is
     always dropped from the text, and always drawn as the negative.
     """

@@ -35,5 +35,5 @@ def test_only_a_title_that_editors_use_for_a_like_entity_is_folded(tmp_path):
     pq.write_table(pa.table(names | {"rank": [0, 1, 0, 1, 0, 0, 0, 0]}), tmp_path / "refers_to.parquet")
     profiles = np.zeros(8, profile_type(2))
     profiles["inlinks"], profiles["topic"], profiles["has_page"] = inlinks, topics, list(map(bool, leads))
-    canonical = canonical_entities(tmp_path, profiles, tmp_path / "spill")
+    canonical = canonical_entities(tmp_path, profiles, tmp_path / "spill", "en")
     assert [titles[to] if to != at else None for at, to in enumerate(canonical)] == list(expected)

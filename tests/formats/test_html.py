@@ -101,7 +101,7 @@ def test_nil_is_shown_with_and_without_rejected_candidates(page, show):
     assert page.locator("table").count() == 0
     page.click("#next")
     expect(page.locator("#answer")).to_have_text("NIL")
-    assert page.locator("tr.rival th").all_text_contents() == ["Will Smith"]
+    assert page.locator("tr.loser th").all_text_contents() == ["Will Smith"]
 
 
 def test_any_text_and_spans_are_shown_exactly(page, show):

@@ -49,7 +49,7 @@ def connection(server, request):
 
 
 @pytest.fixture
-def rival(connection, request):
+def competitor(connection, request):
     """Another program's open transaction, which holds the lock on node b."""
     server = connection.server
     with (
@@ -69,17 +69,17 @@ def wait_until_blocked(connection):
 
 
 @pytest.mark.parametrize("method", ["read", "run"])
-def test_the_victim_of_a_deadlock_tries_again(connection, rival, request, caplog, method):
+def test_the_victim_of_a_deadlock_tries_again(connection, competitor, request, caplog, method):
     caplog.set_level(logging.DEBUG, "neo4j")
     # Of two transactions in a deadlock, Neo4j ends the one with fewer locks.
-    rival.run("UNWIND range(1, 50) AS i CREATE (n)-[r:SPARE]->(m) DELETE r, n, m").consume()
+    competitor.run("UNWIND range(1, 50) AS i CREATE (n)-[r:SPARE]->(m) DELETE r, n, m").consume()
     both = f"{LOCK.format('a')} {LOCK.format('b')} RETURN b"
     if method == "run":
         both = f"CALL () {{ {both} }} IN TRANSACTIONS RETURN b"
-    with ThreadPoolExecutor(1) as pool, rival:
+    with ThreadPoolExecutor(1) as pool, competitor:
         rows = pool.submit(getattr(connection, method), both)
         wait_until_blocked(connection)
-        rival.run(f"{LOCK.format('a')} RETURN a", test=request.node.name).consume()
+        competitor.run(f"{LOCK.format('a')} RETURN a", test=request.node.name).consume()
     assert rows.result()[0][0] == 2
     assert "DeadlockDetected" in caplog.text
 
@@ -89,9 +89,9 @@ class TestOnAStrictServer:
     def server(self, strict_server):
         return strict_server
 
-    def test_a_long_job_outlasts_the_timeout_that_ends_a_read(self, connection, rival):
+    def test_a_long_job_outlasts_the_timeout_that_ends_a_read(self, connection, competitor):
         waiting = f"{LOCK.format('b')} RETURN b"
-        with ThreadPoolExecutor(1) as pool, rival:
+        with ThreadPoolExecutor(1) as pool, competitor:
             rows = pool.submit(connection.run, waiting)
             wait_until_blocked(connection)
             with pytest.raises(DatabaseError, match="timeout"):
@@ -141,9 +141,9 @@ def test_a_write_whose_commit_gets_no_answer_is_not_repeated(connection, server,
 @pytest.mark.parametrize(("lifetime", "connections"), [(bolt._CONNECTION_LIFETIME_SECONDS, 1), (0, 2)])
 def test_a_pooled_connection_is_used_again_only_while_it_is_young(server, monkeypatch, lifetime, connections):
     monkeypatch.setattr(bolt, "_CONNECTION_LIFETIME_SECONDS", lifetime)
-    own = "SHOW TRANSACTIONS YIELD connectionId, currentQuery WHERE currentQuery STARTS WITH 'SHOW'"
+    asking = "SHOW TRANSACTIONS YIELD connectionId, currentQuery WHERE currentQuery STARTS WITH 'SHOW'"
     with closing(Connection(server, {})) as connection:
-        assert len({connection.read(own)[0][0] for _ in range(2)}) == connections
+        assert len({connection.read(asking)[0][0] for _ in range(2)}) == connections
 
 
 @pytest.mark.parametrize("scheme", ["bolt", "neo4j"])

@@ -1,14 +1,23 @@
+import re
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from elgraph.graph.browser import browser_url
+from elgraph.graph.browser import STYLE_SHEET, browser_url
+from elgraph.graph.kinds import KINDS
 from elgraph.graph.saved import save_document
 from elgraph.graph.server.local_server import LocalServer
 
 AWKWARD_ID = "a \"b\" 'c' `d`; e+f \\&arg= %20 #g \\u0022 \\ }) DETACH DELETE d // Zoë 😀"
+
+
+def test_the_style_sheet_styles_just_what_a_saved_document_or_a_recipe_can_show():
+    styled = set(re.findall(r"^\w+\.(\w+) \{", STYLE_SHEET.read_text(encoding="utf-8"), re.MULTILINE))
+    readable = {label: kind for label, kind in KINDS.items() if kind.readable_label}
+    labels = {*readable, *(kind.readable_label for kind in readable.values())}
+    assert styled == labels | {"HAS_MENTION", "CANDIDATE", "LINKED_TO", "LINKS_TO", "FACT", "REFERS_TO"}
 
 
 def test_the_address_holds_a_query_for_just_that_document_and_no_password(editable_graph, tiny_document):
@@ -29,7 +38,7 @@ def test_the_address_holds_a_query_for_just_that_document_and_no_password(editab
         ]
 
 
-@pytest.mark.parametrize("tiny_graph", ["own"], indirect=True)
+@pytest.mark.parametrize("tiny_graph", ["local"], indirect=True)
 def test_the_real_browser_draws_the_subgraph_in_our_style_and_asks_nobody_else(
     editable_graph, tiny_document, page
 ):
@@ -49,8 +58,8 @@ def test_the_real_browser_draws_the_subgraph_in_our_style_and_asks_nobody_else(
     page.click("[data-testid=editor-Run]")
 
     expect(page.locator("g.node")).to_have_count(1 + 3 + 3, timeout=60_000)
-    # To the 3 mentions, 3 candidates and 2 winners, Browser adds the 2 relations and Wikipedia's 2 links.
-    expect(page.locator("g.relationship")).to_have_count(12, timeout=60_000)
+    # To the 3 mentions, 3 candidates and 2 winners, Browser adds Wikipedia's 2 links.
+    expect(page.locator("g.relationship")).to_have_count(10, timeout=60_000)
     captions = {"".join(text.split()) for text in page.locator("g.node").all_text_contents()}
     assert {"Mercury", "Zorbl", "Venus", "Mercury(planet)"} <= captions
     assert page.locator("g.relationship [fill='#1E8E3E']").count() >= 2

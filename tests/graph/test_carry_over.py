@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from neo4j_fixtures import meanings
 
 from elgraph.graph import own_entities
 from elgraph.graph.carry_over import carry_over
@@ -58,17 +59,18 @@ def test_all_stays_whole_when_the_dump_gains_loses_and_renames_titles(old, tiny_
         assert (kiev.id, zorbl.id) == (tiny_wiki.id("Kyiv"), tiny_wiki.id("Zorbl"))
         assert max(acme.id, nimbus.id, venus.id) < 0
         assert acme.link_ids == [kiev.id, venus.id, zorbl.id]
-        names = new.names(["acm", "thecapital", "vesper", "zb"], 30)
-        assert [row.entities for row in names.values()] == [[acme.id], [kiev.id], [venus.id], [zorbl.id]]
+        names = meanings(new, "acm", "thecapital", "vesper", "zb")
+        assert list(names.values()) == [[acme.id], [kiev.id], [venus.id], [zorbl.id]]
 
         assert list(read_records(new)) == list(read_records(old))
-        related = new.connection.read(
-            "MATCH (:Mention {owner: $owner})-[:CANDIDATE]->(a)-[:RELATED_TO {document: 'sky'}]->(b) "
-            "RETURN DISTINCT a.title, a:ElgraphAbsent, b.id"
+        drawn = new.connection.read(
+            "MATCH (:Document {owner: $owner, id: 'sky'})-[:HAS_MENTION]->(:Mention)-[:CANDIDATE]->(e) "
+            "RETURN e.title, e:ElgraphAbsent, e.id"
         )
-        assert set(map(tuple, related)) == {
-            ("Planet Mercury", False, venus.id),
-            ("Mercury (element)", True, venus.id),
+        assert set(map(tuple, drawn)) == {
+            ("Planet Mercury", False, tiny_wiki.id("Planet Mercury")),
+            ("Mercury (element)", True, None),
+            ("Venus", False, venus.id),
         }
 
 

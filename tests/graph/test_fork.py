@@ -14,8 +14,8 @@ from elgraph.graph.bolt import Connection, ServerSettings
 
 def socket_of(run, name):
     '''What the server calls the socket that this statement comes by.'''
-    own = f"SHOW TRANSACTIONS YIELD connectionId, currentQuery WHERE currentQuery CONTAINS '{name}'"
-    return run(own)[0][0]
+    asking = f"SHOW TRANSACTIONS YIELD connectionId, currentQuery WHERE currentQuery CONTAINS '{name}'"
+    return run(asking)[0][0]
 
 def fork():
     if (pid := os.fork()) == 0:
@@ -51,9 +51,9 @@ for steps in ["close", "drop", "use", "fork use", "use fork use close"]:
         continue
     for step in steps.split():
         if step == "use":
-            own = {socket_of(idle.read, "child"), busy.write(lambda run: socket_of(run, "child"))}
-            assert not own & taken
-            taken |= own
+            sockets = {socket_of(idle.read, "child"), busy.write(lambda run: socket_of(run, "child"))}
+            assert not sockets & taken
+            taken |= sockets
         elif step == "close":
             idle.close()
             busy.close()

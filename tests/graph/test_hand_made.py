@@ -17,6 +17,7 @@ from elgraph.graph.hand_made import copying, id_table, search, values
 from elgraph.graph.loading import drop_graph
 from elgraph.graph.own_entities import OwnEntity, add_entities, remove_all, remove_entities
 from elgraph.graph.saved import delete_documents, save_document
+from elgraph.graph.schema import node_marks
 from elgraph.home import Home
 from elgraph.progress import Progress
 
@@ -29,7 +30,7 @@ VALUES = """{
   span: duration({months: -14, days: 3, seconds: -1, nanoseconds: 5}), spans: [duration('P1D')],
   place: point({latitude: 1.5, longitude: 2.5, height: 3}), places: [point({x: 1, y: 2})]}"""
 ODD_NAMES = ["a b", "`) DETACH DELETE n //", "x:y|z", "\\u0060", "\\\\u0060\\", "家😀", "$(name)"]
-NAME = "coalesce({0}.name, {0}.title, {0}.key, {0}.text, {0}.id, {0}.wiki, {0}.json)".format
+NAME = "coalesce({0}.name, {0}.title, {0}.key, {0}.text, {0}.wiki, {0}.id, {0}.json)".format
 
 
 def everything(run):
@@ -214,16 +215,17 @@ def test_ties_follow_titles_and_come_back_with_them(old, ours, theirs, load, tin
         return dict(map(tuple, rows))
 
     new = load(tiny_wiki)
+    build = node_marks(new.home, new.build)["build"]
     ours("MATCH (e:ElgraphEntity {title: 'Thermometer'}) SET e:Starred, e.note = 'Deleted before the rerun'")
     carry_over(old, new)
     ours("MATCH (e:ElgraphEntity {title: 'Thermometer'}) REMOVE e:Starred, e.note")
     move(old, new)
     assert "(nodes: 1, relationships: 7, stand-ins: 2)" in capsys.readouterr().err
     assert likes() == {
-        "Kiev": ["Kyiv", new.build.id, "On Kiev"],
+        "Kiev": ["Kyiv", build, "On Kiev"],
         "Metal": ["Metal", None, "On Metal"],
-        "NASA": ["Venus", new.build.id, "On Venus"],
-        **{title: [title, new.build.id, f"On {title}"] for title in ("Sun", "Venus", "Acme", "Pluto")},
+        "NASA": ["Venus", build, "On Venus"],
+        **{title: [title, build, f"On {title}"] for title in ("Sun", "Venus", "Acme", "Pluto")},
     }
     assert theirs("MATCH (e {title: 'Thermometer'}) WHERE e:Starred OR e.note IS NOT NULL RETURN e") == []
     noted = "MATCH (d:ElgraphDocument:Starred)-->(m {note: 'Checked'}) RETURN [toString(d.since), m.start]"
@@ -239,7 +241,8 @@ def test_ties_follow_titles_and_come_back_with_them(old, ours, theirs, load, tin
         ours("CREATE (:Me)-[:LIKES {was: $p.title}]->(n:$($labels) $p)", labels=labels, p=properties)
     new = load()
     move(old, new)
-    assert likes() == {title: [title, new.build.id, f"On {title}"] for title in ("Metal", "NASA")}
+    build = node_marks(new.home, new.build)["build"]
+    assert likes() == {title: [title, build, f"On {title}"] for title in ("Metal", "NASA")}
 
 
 def test_indexes_come_along_but_no_constraint_binds_what_was_on_the_server(bare, ours, theirs, load, capsys):

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from neo4j_fixtures import meanings
 
 from elgraph.errors import InputError, LimitError
 from elgraph.graph.own_entities import (
@@ -29,20 +30,22 @@ def test_a_title_alone_is_enough(graph):
     assert add_entities(graph, [OwnEntity("iZorb")]) == AddSummary(["iZorb"], [], {})
     (stored,) = list_own(graph)
     assert stored.id < 0
-    assert graph.names(["izorb"], 30) == {"izorb": (0, [stored.id], [0], [0], [0], [via_bits("own")])}
+    rows, _ = graph.candidates(["izorb"])
+    assert rows[["entity", "count", "via"]].tolist() == [(stored.id, 0, via_bits("own"))]
     assert graph.entities([stored.id]) == {stored.id: (stored.id, "iZorb", "", None, None, False, 0, b"")}
     assert graph.resolve(["iZorb"]) == {"iZorb": stored.id}
     assert graph.revision() != revision
 
 
-def test_a_namesake_joins_wikipedias_candidates_whatever_the_limit(graph, tiny_wiki):
+def test_a_namesake_joins_wikipedias_candidates(graph, tiny_wiki):
     edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
     add_entities(graph, [PROJECT])
     (stored,) = list_own(graph)
     assert (stored.entity, stored.link_ids) == (PROJECT, [tiny_wiki.id("NASA"), tiny_wiki.id("Sun")])
-    names = graph.names(["mercury", "hermes", "mrc", "mercuryourproject"], 1)
-    assert names.pop("mercury").entities == [tiny_wiki.id("Mercury (planet)"), stored.id]
-    assert [row.entities for row in names.values()] == [[stored.id]] * 3
+    names = meanings(graph, "mercury", "hermes", "mrc", "mercuryourproject")
+    wikipedias = map(tiny_wiki.id, ["Mercury (planet)", "Mercury (element)", "Thermometer"])
+    assert names.pop("mercury") == [*wikipedias, stored.id]
+    assert list(names.values()) == [[stored.id]] * 3
     entity = graph.entities([stored.id])[stored.id]
     assert (entity.description, entity.url) == (PROJECT.description, PROJECT.url)
     assert [(kind, *map(list, ends)) for kind, *ends in graph.edges()] == edges
@@ -54,7 +57,7 @@ def test_adding_again_replaces_and_keeps_the_id(graph):
     update = OwnEntity(PROJECT.title, aliases=("Herald",))
     assert add_entities(graph, [update, update]) == AddSummary([], [PROJECT.title], {})
     assert [(stored.id, stored.entity) for stored in list_own(graph)] == [(before.id, update)]
-    assert list(graph.names(["hermes", "herald"], 30)) == ["herald"]
+    assert list(meanings(graph, "hermes", "herald")) == ["herald"]
     assert graph.entities([before.id])[before.id][2:5] == ("", None, None)
 
 
@@ -76,16 +79,16 @@ def test_a_wikipedia_title_or_redirect_is_extended_and_each_is_undone_alone(grap
         graph, [OwnEntity("Sun", "Our star.", ("Daystar",)), OwnEntity("sol", "", ("Helios",))]
     )
     assert summary == AddSummary([], [], {"Sun": "Sun", "sol": "Sun"})
-    names = graph.names(["sun", "daystar", "helios"], 30)
-    assert [(row.entities, row.via) for row in names.values()] == [
-        ([sun], [via_bits("title", "anchor", "own")]),
-        ([sun], [via_bits("own")]),
-        ([sun], [via_bits("own")]),
+    rows, places = graph.candidates(["sun", "daystar", "helios"])
+    assert set(rows["entity"]) == {sun}
+    assert sorted(zip(places, rows["via"], strict=True)) == [
+        (0, via_bits("title", "anchor")),
+        *((place, via_bits("own")) for place in range(3)),
     ]
     assert graph.entities([sun])[sun].description == "Our star."
     remove_entities(graph, ["Sun"])
     assert graph.entities([sun]) == original
-    assert list(graph.names(["daystar", "helios"], 30)) == ["helios"]
+    assert list(meanings(graph, "daystar", "helios")) == ["helios"]
 
 
 def test_own_entities_link_to_each_other_and_a_link_outlives_its_target(graph):
@@ -132,7 +135,7 @@ def test_adds_at_the_same_time_lose_nothing(graph):
         summaries = list(pool.map(lambda batch: add_entities(graph, batch), batches))
     assert sum(summary.added.count("Shared") for summary in summaries) == 1
     assert len({stored.id for stored in list_own(graph)}) == 5
-    assert len(graph.names(["crew"], 30)["crew"].entities) == 4
+    assert len(meanings(graph, "crew")["crew"]) == 4
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,26 @@
 import numpy as np
+from neo4j_fixtures import meanings
 
-from elgraph.graph.queries import NameRow
+from elgraph.wiki.titles import page_url
 
 
-def test_names_are_the_rows_of_the_table_best_first(tiny_graph, tiny_wiki):
+def test_candidates_are_the_rows_of_the_table_best_first(tiny_graph, tiny_wiki):
     planet, element, thermometer = map(tiny_wiki.id, ["Mercury (planet)", "Mercury (element)", "Thermometer"])
-    via = [0b101010, 0b100010, 0b100000000]  # as stored: anchor, disambiguation and base; and so on
-    assert tiny_graph.names(["mercury", "sun", "unknown", "", "x" * 20_000, "sun"], 30) == {
-        "mercury": NameRow(12, [planet, element, thermometer], [7, 5, 0], [0, 4, 0], [1, 0, 0], via),
-        "sun": NameRow(2_000_000, [tiny_wiki.id("Sun")], [2_000_000], [300], [2], [0b11]),
-    }
-    assert tiny_graph.names(["mercury"], 1) == {"mercury": NameRow(12, [planet], [7], [0], [1], via[:1])}
+    rows, places = tiny_graph.candidates(["mercury", "sun", "unknown", "", "x" * 20_000, "sun"])
+    assert places.tolist() == [0, 0, 0, 1, 5]
+    assert rows[["entity", "count", "lower", "upper", "via"]].tolist() == [
+        (planet, 7, 0, 1, 0b101010),  # as stored: anchor, disambiguation and base; and so on
+        (element, 5, 4, 0, 0b100010),
+        (thermometer, 0, 0, 0, 0b100000000),
+        *[(tiny_wiki.id("Sun"), 2_000_000, 300, 2, 0b11)] * 2,
+    ]
 
 
 def test_entities_come_back_exactly(tiny_graph, tiny_wiki):
     found = tiny_graph.entities(np.arange(-1, 50))
     expected = [tiny_wiki.entity(title) for title in tiny_wiki.titles]
-    assert found == {row[0]: (*row[:4], None, *row[4:]) for row in expected}
+    base = "https://en.wikipedia.org/wiki/"
+    assert found == {row[0]: (*row[:4], page_url(base, row[1]), *row[4:]) for row in expected}
     assert {type(entity.inlinks) for entity in found.values()} == {bytes}
     assert (tiny_graph.article_count, tiny_graph.entity_count) == (9, 10)
 
@@ -27,7 +31,7 @@ def test_titles_and_redirects_resolve(tiny_graph, tiny_wiki):
 
 
 def test_nothing_asked_gives_nothing(tiny_graph):
-    assert tiny_graph.names([], 30) == tiny_graph.entities([]) == tiny_graph.resolve([]) == {}
+    assert meanings(tiny_graph) == tiny_graph.entities([]) == tiny_graph.resolve([]) == {}
 
 
 def test_edges_are_the_links_and_facts_in_a_fixed_order(tiny_graph, tiny_wiki):

@@ -1,33 +1,39 @@
 """Runs the Cypher of docs/recipes.md as it is written there."""
 
 import math
-import re
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 import pytest
+from neo4j_fixtures import read_recipes
 
+from elgraph.documents import Link
 from elgraph.graph.own_entities import OwnEntity, add_entities
 from elgraph.graph.saved import save_document
 from elgraph.linker.gcs.milne_witten import milne_witten
 
-PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
-RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```cypher\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
-PARAMETERS = dict(re.findall(r'(\w+): "(.*?)"', re.search(r"^:params .*", PAGE, re.MULTILINE)[0]))
+RECIPES, PARAMETERS = read_recipes(Path(__file__).parents[2])
 
 
 def run(graph, heading, **parameters):
     """As the page says to on a shared server, with the home's owner in the first pattern."""
     cypher = RECIPES[heading].replace("{", "{owner: $owner, ", 1)
-    return [tuple(row) for row in graph.connection.read(cypher, **PARAMETERS | parameters)]
+    ((owner, _),) = homes(graph)
+    return [tuple(row) for row in graph.connection.read(cypher, **PARAMETERS | parameters, owner=owner)]
 
 
-def test_each_recipe_gives_what_it_says(editable_graph, tiny_document):
+def homes(graph):
+    rows = graph.connection.read(RECIPES["One home on a shared server"])
+    return [(owner, build) for home, _, build, owner in rows if home == graph.home.owner]
+
+
+def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki):
     graph = editable_graph
     for id_ in ("story.txt", "other.txt"):
         save_document(graph, replace(tiny_document, id=id_))
-    answers = {heading: run(graph, heading) for heading in RECIPES}
+    answers = {heading: run(graph, heading) for heading in RECIPES if "shared server" not in heading}
+    assert [build for _, build in homes(graph)] == [graph.build.id]
 
     ((direct, shared),) = answers.pop("Why two entities are related")
     assert sorted(path.relationships[0].start_node["title"] for path in direct) == [
@@ -36,11 +42,19 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document):
     ]
     assert sorted(path.nodes[1]["title"] for path in shared) == ["NASA", "Sun"]
     assert answers == {
-        "One mention's rivals": [
+        "One mention's candidates": [
             (0, "Mercury (planet)", True, 0.75, 0.5, 0.25, None),
             (0, "Mercury (element)", False, 0.0625, 0.5, None, None),
         ],
         "Milne-Witten relatedness": [(2, pytest.approx(1 - math.log(4 / 2) / math.log(9 / 3)))],
+        "How a saved document's winners are related": [
+            (
+                "Mercury (planet)",
+                "Venus",
+                2,
+                pytest.approx(tiny_wiki.milne_witten("Mercury (planet)", "Venus")),
+            )
+        ],
         "All documents that mention an entity": [
             ("other.txt", ["Mercury"], 0.75),
             ("story.txt", ["Mercury"], 0.75),
@@ -68,3 +82,15 @@ def test_milne_witten_by_traversal_equals_the_linkers_and_the_formula(editable_g
         ((_, by_cypher),) = run(graph, "Milne-Witten relatedness", first=titles[a], second=titles[b])
         assert by_cypher == pytest.approx(tiny_wiki.milne_witten(titles[a], titles[b]))
         assert by_cypher == pytest.approx(linkers[a, b], abs=1e-5)
+
+
+def test_each_related_pair_of_winners_comes_once_with_the_formulas_value(
+    editable_graph, tiny_document, tiny_wiki
+):
+    links = [Link(at, at + 1, "x", title, None, None, 1.0) for at, title in enumerate(tiny_wiki.titles * 2)]
+    save_document(editable_graph, replace(tiny_document, id="story.txt", links=tuple(links)))
+    rows = run(editable_graph, "How a saved document's winners are related")
+    values = {pair: tiny_wiki.milne_witten(*pair) for pair in combinations(tiny_wiki.titles, 2)}
+    assert sorted((first, second, value) for first, second, _, value in rows) == [
+        (*pair, pytest.approx(value)) for pair, value in values.items() if value > 0
+    ]

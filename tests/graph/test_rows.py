@@ -23,11 +23,7 @@ def test_a_name_keeps_all_its_candidates_wherever_batches_end(tmp_path_factory, 
 
     batches = [(nodes.to_pylist(), refers.to_pylist()) for nodes, refers in rows.names(folder, size)]
     assert [node for nodes, _ in batches for node in nodes] == [
-        {
-            "key": f"key{number}",
-            "count": sum(found) + len(found),
-            "candidates": [value for entity in found for value in (entity, entity + 1, 2, 3, 0b101)],
-        }
+        {"key": f"key{number}", "count": sum(found) + len(found)}
         for number, found in enumerate(entities_by_name)
     ]
     assert [

@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -29,7 +29,7 @@ def rows(graph, cypher):
     return [tuple(row) for row in graph.connection.read(cypher)]
 
 
-def test_the_subgraph_holds_mentions_scores_winners_and_relatedness(graph, tiny_document):
+def test_the_subgraph_holds_mentions_scores_and_winners_and_the_record_relatedness(graph, tiny_document):
     save_document(graph, tiny_document)
     assert [(saved.id, saved.mentions, saved.linked) for saved in list_documents(graph)] == [("sky", 3, 2)]
     winners = (
@@ -40,19 +40,30 @@ def test_the_subgraph_holds_mentions_scores_winners_and_relatedness(graph, tiny_
         (12, "Venus", "Venus", 1.0),
         (24, "Zorbl", None, None),
     ]
-    rivals = f"{MENTIONS}-[r:CANDIDATE]->(e:ElgraphEntity) WHERE m.start = 0 RETURN e.title, properties(r)"
-    assert dict(rows(graph, rivals)) == {
+    candidates = (
+        f"{MENTIONS}-[r:CANDIDATE]->(e:ElgraphEntity) WHERE m.start = 0 RETURN e.title, properties(r)"
+    )
+    assert dict(rows(graph, candidates)) == {
         "Mercury (planet)": {"rank": 1, "score": 0.75, "prior": 0.5, "context": 0.25},
         "Mercury (element)": {"rank": 2, "score": 0.0625, "prior": 0.5},
     }
-    related = "MATCH (a {owner: $owner})-[r:RELATED_TO]->(b) RETURN a.title, b.title, r.relatedness"
-    assert set(rows(graph, related)) == {(r.source, r.target, r.relatedness) for r in tiny_document.relations}
+    (record,) = read_records(graph)
+    assert json.loads(record)["relations"] == list(map(asdict, tiny_document.relations))
+
+
+def test_saving_a_document_under_many_ids_adds_no_relationship_between_entities(graph, tiny_document):
+    between = "MATCH (:Entity {owner: $owner})-[r]->(:Entity) RETURN elementId(r) AS id ORDER BY id"
+    before = rows(graph, between)
+    for number in range(20):
+        save_document(graph, replace(tiny_document, id=number))
+    assert len(list_documents(graph)) == 20 and tiny_document.relations
+    assert rows(graph, between) == before != []
 
 
 def test_saving_changes_nothing_that_linking_or_training_reads(graph, tiny_document):
     def reads():
         edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
-        names = graph.names(["mercury", "zorbl"], 30)
+        names = graph.candidates(["mercury", "zorbl"])[0].tolist()
         return names, graph.entities(range(-3, 20)), graph.resolve(["Gone"]), edges, graph.revision()
 
     before = reads()

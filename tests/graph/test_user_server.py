@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import neo4j
 import pytest
+from neo4j_fixtures import meanings
 
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.graph import bolt_import
@@ -11,6 +12,7 @@ from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server, drop_graph, load_graph
 from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
 from elgraph.graph.saved import delete_documents, list_documents, save_document
+from elgraph.graph.schema import node_marks
 from elgraph.home import Home
 from elgraph.progress import Progress
 
@@ -45,12 +47,11 @@ def test_others_nodes_with_our_labels_are_neither_read_nor_deleted(
 ):
     user_cypher(
         "CREATE (:Name:Theirs {key: 'pluto'})-[:REFERS_TO]->"
-        "(:Entity:Theirs {id: 0, title: 'Pluto', build: $b})<-[:CANDIDATE]-(:Mention:Theirs)"
-        "<-[:HAS_MENTION]-(:Document:Theirs {id: 'sky', owner: $o, build: $b})",
-        o=graph.home.owner,
-        b=graph.build.id,
+        "(:Entity:Theirs {id: 0, title: 'Pluto', build: $build})<-[:CANDIDATE]-(:Mention:Theirs)"
+        "<-[:HAS_MENTION]-(:Document:Theirs {id: 'sky', owner: $owner, build: $build})",
+        **node_marks(graph.home, graph.build),
     )
-    assert (graph.names(["pluto"], 30), graph.resolve(["Pluto"]), list_documents(graph)) == ({}, {}, [])
+    assert (meanings(graph, "pluto"), graph.resolve(["Pluto"]), list_documents(graph)) == ({}, {}, [])
     assert graph.entities([0])[0].title == tiny_wiki.titles[0]
     add_entities(graph, [OwnEntity("Pluto")])
     save_document(graph, tiny_document)
@@ -112,7 +113,7 @@ def test_homes_and_builds_share_a_server_without_meeting(graph, tiny_wiki, user_
             add_entities(other, [OwnEntity("Venus", aliases=("Vesper",))])
             assert list(other.resolve(["Sun", "Helios"])) == ["Helios"]
         assert list(graph.resolve(["Sun", "Helios"])) == ["Sun"]
-        assert (graph.names(["vesper"], 30), list_own(graph), graph.revision()) == ({}, [], 0)
+        assert (meanings(graph, "vesper"), list_own(graph), graph.revision()) == ({}, [], 0)
         drop_graph(home, build, user_server)
     assert snapshot(graph) == before
 
@@ -133,7 +134,7 @@ def test_a_load_that_was_cut_short_cannot_be_opened_and_is_made_whole(
 
     with pytest.raises(KeyboardInterrupt):
         load_graph(home, build, user_server, Interrupting())
-    with pytest.raises(KnowledgeBaseError, match="elgraph ingest"):
+    with pytest.raises(KnowledgeBaseError, match="does not hold the graph"):
         open_graph(home, build, user_server)
     for _ in range(2):
         load_graph(home, build, user_server, SILENT)
@@ -141,13 +142,17 @@ def test_a_load_that_was_cut_short_cannot_be_opened_and_is_made_whole(
         assert snapshot(graph) == snapshot(tiny_user_graph)
 
 
-def test_another_format_and_the_other_kind_of_server_are_refused(graph, user_server):
+def test_the_other_kind_of_server_is_refused(graph, user_server):
     with pytest.raises(KnowledgeBaseError, match="Set NEO4J_URI"):
         open_graph(graph.home, graph.build, None)
     with pytest.raises(KnowledgeBaseError, match="Unset NEO4J_URI"):
         open_graph(graph.home, replace(graph.build, on_local_server=True), user_server)
-    graph.connection.run("MATCH (stamp:ElgraphBuild {owner: $owner}) SET stamp.format = 0")
-    with pytest.raises(KnowledgeBaseError, match=r"format 0.*elgraph ingest"):
+
+
+@pytest.mark.parametrize(("field", "subject"), [("format", "The graph"), ("user_data_format", "Your data")])
+def test_a_later_format_is_refused(graph, user_server, field, subject):
+    graph.connection.run(f"MATCH (stamp:ElgraphBuild {{owner: $owner}}) SET stamp.{field} = 99")
+    with pytest.raises(KnowledgeBaseError, match=f"^{subject}.* has format 99.*Install a newer elgraph"):
         open_graph(graph.home, graph.build, user_server)
 
 

@@ -1,4 +1,4 @@
-"""A linker inside another program: its threads, and its forks. Each case is a program of its own."""
+"""A linker inside another program: its threads, and its forks. Each case is a separate program."""
 
 import os
 import subprocess
@@ -41,10 +41,10 @@ here, elsewhere = torch.__config__.parallel_info(), settings()
 with linker.turn():
     assert settings() == elsewhere
 titles(TEXT)
-own, others = seconds()
+calling, others = seconds()
 titles(TEXT * 4)
-own_after, others_after = seconds()
-assert others_after - others < (own_after - own) / 20, "other threads computed"
+calling_after, others_after = seconds()
+assert others_after - others < (calling_after - calling) / 20, "other threads computed"
 assert (torch.__config__.parallel_info(), settings()) == (here, elsewhere)
 """
 

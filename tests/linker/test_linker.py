@@ -1,19 +1,15 @@
 """Linking, on the knowledge base of the demo."""
 
-import json
-import shutil
-from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph import Document, InputError, KnowledgeBaseError, LimitError, Linker
+from elgraph import Document, InputError, LimitError, Linker
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.own_entities import add_entities, remove_entities
-from elgraph.linker.models import Models
 
 STORY = "Abraham Lincoln was born in Kentucky. Later, Lincoln moved to Illinois and met Zorblat Quenneville."
 PIECES = [
@@ -201,12 +197,3 @@ def test_a_bad_item_costs_only_itself_and_fails_in_its_turn(linker, bad):
     assert next(results).links[0].title == "Alaska"
     with pytest.raises(InputError, match="Document 1"):
         next(results)
-
-
-@pytest.mark.parametrize(("field", "value"), [("format", 99), ("build", "another"), ("settings", {})])
-def test_models_that_do_not_fit_are_refused_with_the_cure(linker, tmp_path, field, value):
-    folder = shutil.copytree(linker.build.models, tmp_path / "models")
-    record = json.loads((folder / "models.json").read_text())
-    (folder / "models.json").write_text(json.dumps(record | {field: value}))
-    with pytest.raises(KnowledgeBaseError, match="elgraph train"):
-        Models.of(replace(linker.build, models=folder))

@@ -23,8 +23,8 @@ def status(app, reached_at, path="/health", **headers):
 @pytest.mark.parametrize("reached_at", ["127.0.0.1:8000", "[::1]:8000", "[::ffff:127.0.0.1]:8000"])
 def test_on_loopback_only_this_machines_names_are_answered(linker, reached_at):
     app = create_app(linker)
-    for own in ("localhost", "LOCALHOST.:9000", "127.0.0.1:8000", "[::1]:8000", "0.0.0.0:8000"):
-        assert status(app, reached_at, Host=own, Origin=f"http://{own}") == 200
+    for host in ("localhost", "LOCALHOST.:9000", "127.0.0.1:8000", "[::1]:8000", "0.0.0.0:8000"):
+        assert status(app, reached_at, Host=host, Origin=f"http://{host}") == 200
     for foreign in ("a.example", "localhost.a.example", "127.0.0.1.a.example:8000", "192.0.2.1", "[", "null"):
         assert status(app, reached_at, Host=foreign) == 403
         assert status(app, reached_at, Origin=foreign if foreign == "null" else f"http://{foreign}") == 403

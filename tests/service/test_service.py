@@ -1,4 +1,4 @@
-"""The service as users run it: `elgraph serve` in its own process, called over a socket."""
+"""The service as users run it: `elgraph serve` in a separate process, called over a socket."""
 
 import http.client
 import json

@@ -1,5 +1,6 @@
 """The counted tables, against a plain-Python count of the same pages."""
 
+import hashlib
 import math
 import random
 import struct
@@ -114,9 +115,10 @@ def oracle(rows, red_links):
         inlinks[target].add(source)
 
     def order(pair):
-        weight = 0.3 if via[pair] & {"title", "redirect", "base", "alias", "disambiguation"} else 0.1
+        weight = 0.1 if via[pair] & {"title", "redirect", "base", "alias", "disambiguation"} else 0.02
         bonus = 0.5 * bool(via[pair] & {"title", "redirect"})
-        return pair[0], -(len(uses[pair]) + bonus + weight * math.log(2 + len(inlinks[pair[1]]))), pair[1]
+        fame = math.log(2 + len(inlinks[pair[1]]))
+        return pair[0], -(len(uses[pair]) + bonus + weight * fame**2), pair[1]
 
     refers_to, ranks, totals = [], Counter(), Counter()
     for pair in sorted(via, key=order):
@@ -129,6 +131,11 @@ def oracle(rows, red_links):
             )
         ranks[key] += 1
         totals[key] += len(anchors)
+    best = defaultdict(list)
+    for key, *counts, sources, _ in refers_to:
+        name_hash = int(hashlib.md5(key.encode()).hexdigest()[:16], 16)
+        bits = sum(1 << SOURCES.index(source) for source in sources.split(","))
+        best[name_hash].append((name_hash, *counts, bits))
     leads = {title: row["description"] for title, row in articles.items()}
     return {
         "entities": [
@@ -141,6 +148,7 @@ def oracle(rows, red_links):
         "facts": sorted(facts),
         "names": sorted(totals.items()),
         "refers_to": refers_to,
+        "candidates": [row for name_hash in sorted(best) for row in best[name_hash][:40]],
     }
 
 

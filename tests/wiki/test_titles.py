@@ -36,7 +36,7 @@ def test_titles_are_spelled_as_mediawiki_stores_them(raw, title):
         ("it", ["Il", "Ilçe", "Irmak", "Il"]),
     ],
 )
-def test_a_language_may_have_capitals_of_its_own(language, titles):
+def test_a_language_may_have_special_capitals(language, titles):
     rules = LinkRules(Site(f"{language}wiki", language, ""))
     assert list(map(rules.article, ["il", f":{language}:ilçe", "ırmak", "Il"])) == titles
 

@@ -1,7 +1,5 @@
 """The factored network against the paper's equations, run pair by pair with torch.nn.LSTM."""
 
-from dataclasses import replace
-
 import pytest
 import torch
 
@@ -56,9 +54,9 @@ def run(network, contexts, descriptions, structures, identities, *, described=Tr
     )
 
 
-def new_network(seed=0, omit=()):
+def new_network(seed=0):
     torch.manual_seed(seed)
-    return SaEsf(replace(SMALL, omit=omit))
+    return SaEsf(SMALL)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -89,10 +87,12 @@ def test_a_missing_description_has_no_effect_on_the_score():
     torch.testing.assert_close(*scores)
 
 
-@pytest.mark.parametrize("part", ["backward", "context_attention", "description_attention", "structure"])
+@pytest.mark.parametrize("part", range(4), ids=["context", "description", "structure", "identity"])
 @torch.no_grad()
-def test_each_ablation_changes_the_scores(part):
-    assert not torch.equal(run(new_network(), *example(0))[0], run(new_network(omit=(part,)), *example(0))[0])
+def test_each_input_changes_the_scores(part):
+    network, changed = new_network(), example(0)
+    changed[part] = example(1)[part]
+    assert (run(network, *example(0))[0] != run(network, *changed)[0]).all()
 
 
 def test_every_weight_is_trained():

@@ -14,7 +14,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from neo4j_fixtures import ENDLESS_JAVA
+from neo4j_fixtures import ENDLESS_JAVA, meanings
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.connection import open_graph
@@ -123,7 +123,7 @@ def test_clients_bring_back_only_a_live_server_and_do_not_hammer_one_that_fails(
     monkeypatch.setattr(local_server, "_RETRY_SECONDS", 0)
     with ThreadPoolExecutor(4) as pool:
         write = pool.submit(graph.edit, lambda run: "written")
-        assert list(pool.map(lambda _: list(graph.names(["sun"], 1)), range(8))) == [["sun"]] * 8
+        assert list(pool.map(lambda _: list(meanings(graph, "sun")), range(8))) == [["sun"]] * 8
     assert write.result() == "written"
     assert len(launches) == 2 and all(file.isascii() for file in launches)
     assert all(word.isascii() for word in psutil.Process(server.status().pid).cmdline()[1:])
@@ -150,7 +150,7 @@ def test_a_stopped_server_waits_for_commands_which_start_one_that_open_graphs_fi
     new = server.status()
     assert pids == {new.pid}
     assert (new.uri != old.uri, new.browser_url) == (True, old.browser_url)
-    assert list(graph.names(["sun"], 1)) == ["sun"]
+    assert list(meanings(graph, "sun")) == ["sun"]
 
 
 def test_a_store_opens_after_a_failed_start_and_with_a_garbled_end_of_its_log(graph, server, launches):
@@ -173,7 +173,7 @@ def test_a_store_opens_after_a_failed_start_and_with_a_garbled_end_of_its_log(gr
         assert reopened.connection.read(f"{STAMP} RETURN stamp.edited") == saved
 
 
-def test_a_copy_does_not_take_the_originals_server_for_its_own(graph, server, tmp_path):
+def test_a_copy_does_not_take_over_the_originals_server(graph, server, tmp_path):
     copy = replace(graph.build, path=tmp_path / "build")
     shutil.copytree(graph.build.path, copy.path)
     twin = LocalServer(Home.at(tmp_path), copy)
@@ -196,8 +196,8 @@ def test_it_starts_after_a_move_a_lost_password_and_a_lost_race_for_a_port(graph
     old.password_file.unlink()
 
     free_ports = server_config.free_ports
-    with socket.create_server(("127.0.0.1", 0)) as rival:
-        taken = [rival.getsockname()[1]]
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        taken = [other.getsockname()[1]]
         monkeypatch.setattr(
             server_config,
             "free_ports",
@@ -205,7 +205,7 @@ def test_it_starts_after_a_move_a_lost_password_and_a_lost_race_for_a_port(graph
         )
         new = server.start()
     assert new.password != old.password
-    assert list(graph.names(["sun"], 1)) == ["sun"]
+    assert list(meanings(graph, "sun")) == ["sun"]
 
 
 def test_a_failed_import_names_its_cause_and_an_orphaned_one_is_ended(tiny_wiki, tmp_path):

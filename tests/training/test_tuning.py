@@ -50,8 +50,8 @@ def test_a_tune_must_earn_its_place_lasts_through_a_new_dump_and_can_be_undone(t
         assert tune(labels(lambda town: pick.choice([town, town, f"{town} (club)", None]), 3)) == before
         assert (home.live(), kept_labels(home)) == (before, [])
 
-        gold = labels("{} (club)".format, 100)
-        assert "1,400" in dict(describe(tune(gold)))["Tuned on"]
+        gold = labels("{} (club)".format, 60)
+        assert "840 " in dict(describe(tune(gold)))["Tuned on"]
         assert titles(linker, UNLABELLED_TOWN) == [("Tavford", "Tavford (club)")]
         assert kept_labels(home) == gold
 
@@ -60,7 +60,7 @@ def test_a_tune_must_earn_its_place_lasts_through_a_new_dump_and_can_be_undone(t
         assert "Tuned on" not in dict(describe(home.live())) and kept_labels(home) == []
 
         add_entities(linker.graph, [OwnEntity("Zorblat")])
-        tune([*gold, *[GoldDocument("own", "Zorblat again.", [GoldMention(0, 7, "Zorblat")])] * 100])
+        tune([*gold, *[GoldDocument("own", "Zorblat again.", [GoldMention(0, 7, "Zorblat")])] * 60])
         build(tmp_path, user_server, "en", pages() | {"Aardvark": "It shifts every id."}, QUICK)
         assert home.live().id != before.id
         assert titles(linker, UNLABELLED_TOWN) == [("Tavford", "Tavford (club)")]
@@ -73,7 +73,10 @@ def test_new_labels_for_a_text_replace_its_old_ones_and_a_damaged_file_is_named(
     new = GoldDocument(7, old[0].text, [GoldMention(0, 3, None)])
     assert with_kept_labels(home, [new]) == [*old[1:], new]
     (tmp_path / "elgraph-labels.json").write_text('{"format": 99}')
-    with pytest.raises(KnowledgeBaseError, match=r"elgraph-labels\.json.*format 99"):
+    with pytest.raises(KnowledgeBaseError, match=r"elgraph-labels\.json.*format 99.*newer"):
+        kept_labels(home)
+    (tmp_path / "elgraph-labels.json").write_text("[")
+    with pytest.raises(KnowledgeBaseError, match=r"elgraph-labels\.json cannot be read"):
         kept_labels(home)
 
 

@@ -41,17 +41,16 @@ def by_chance(random, size):
     return random.random(size)
 
 
-@pytest.mark.parametrize("groups", [False, True])
-def test_relatedness_is_used_when_it_tells_right_from_wrong(groups):
-    weights = fit_weights(*labelled_problems(0, 150, closely), groups=groups)
+def test_relatedness_is_used_when_it_tells_right_from_wrong():
+    weights = fit_weights(*labelled_problems(0, 150, closely))
     unseen = labelled_problems(1, 150, closely)
     assert accuracy(weights, *unseen) > accuracy(GcsWeights(), *unseen) + 0.1
-    assert any(weights.theta) == groups
+    assert any(weights.theta)
 
 
-def test_groups_find_evenness_that_pairs_cannot():
+def test_groups_find_evenness_that_no_weight_of_pairs_can():
     seen, unseen = labelled_problems(0, 300, evenly), labelled_problems(1, 300, evenly)
-    pairs_only = accuracy(fit_weights(*seen, groups=False), *unseen)
+    pairs_only = max(accuracy(GcsWeights(pair=pair), *unseen) for pair in (-3, -1, 0, 1, 3))
     assert accuracy(fit_weights(*seen), *unseen) > pairs_only + 0.02
 
 

@@ -74,8 +74,8 @@ def test_calibration_error_equals_its_textbook_form():
     expected = sum(
         (bins == b).mean() * abs(is_right[bins == b].mean() - confidence[bins == b].mean()) for b in range(10)
     )
-    outcomes = list(zip(confidence.tolist(), is_right.tolist(), strict=True))
-    assert calibration_error(outcomes) == pytest.approx(expected)
+    answers = list(zip(confidence.tolist(), is_right.tolist(), strict=True))
+    assert calibration_error(answers) == pytest.approx(expected)
 
 
 def test_each_set_weighs_the_same_in_the_mean():

@@ -3,12 +3,9 @@
 import json
 import random
 
-import numpy as np
-import pytest
 from small_wikis import QUICK, build, titles
 
-from elgraph import InputError, Linker
-from elgraph.linker.ranking.calibration import KNOTS, UNTUNED_CURVE, calibrated, fit_curve
+from elgraph import Linker
 from elgraph.linker.settings import TrainingSettings
 
 
@@ -31,19 +28,3 @@ def test_a_wiki_of_one_page_without_links_still_links(tmp_path, user_server):
     home = build(tmp_path, user_server, "lv", {"Rīga": "Rīga ir pilsēta."}, QUICK)
     with Linker.open(home, server=user_server) as linker:
         assert titles(linker, "mēs braucām uz Rīga un Ogre.") == [("Rīga", "Rīga"), ("Ogre", None)]
-
-
-@pytest.mark.parametrize(
-    "change", ["colour=1", "dimensions=0", "dimensions=many", "dimensions=inf", "shortlist"]
-)
-def test_a_bad_setting_is_refused_by_name(change):
-    with pytest.raises(InputError, match=change.partition("=")[0]):
-        QUICK.changed([change])
-
-
-def test_a_fitted_curve_recovers_the_true_rate_of_right_answers():
-    rng = np.random.default_rng(0)
-    probabilities = rng.random(50_000)
-    curve = fit_curve(probabilities, rng.random(50_000) < 0.7 * probabilities, KNOTS)
-    assert calibrated(np.array([0.3, 0.9]), curve) == pytest.approx([0.21, 0.63], abs=0.04)
-    assert fit_curve(np.empty(0), np.empty(0, bool), UNTUNED_CURVE) == list(UNTUNED_CURVE)
