@@ -45,6 +45,13 @@ RECIPES = {
 }
 
 
+class EvenCombinE(CombinE):
+    """Its negatives are drawn evenly, as TransE's are, since the test ranks all entities alike."""
+
+    def sample_negatives(self, head_index: Tensor, tail_index: Tensor) -> Tensor:
+        return torch.randint(self.num_nodes, (self.negative_count,))
+
+
 def read_splits(folder: Path, data: str) -> dict[str, Tensor]:
     """Each split as [triples, 3] ids: head, relation, tail."""
     entities: dict[str, int] = defaultdict(lambda: len(entities))
@@ -58,8 +65,8 @@ def read_splits(folder: Path, data: str) -> dict[str, Tensor]:
 
 def make_model(name: str, entities: int, relations: int, recipe: Recipe) -> tuple[KGEModel, Step]:
     if name == "CombinE":
-        model = CombinE(
-            entities, relations, recipe.dimensions, margin=recipe.margin, negatives=recipe.negatives
+        model = EvenCombinE(
+            entities, relations, recipe.dimensions, margin=recipe.margin, negative_count=recipe.negatives
         )
         return model, CombineTrainer(model).step
     model = TransE(entities, relations, recipe.dimensions, recipe.margin, recipe.norm, recipe.sparse)
@@ -111,9 +118,9 @@ def filtered_ranks(model: KGEModel, triples: Tensor, known: Tensor) -> Tensor:
             answers[triple[1], triple[2 - side]].append(triple[side])
         for batch in triples.split(256):
             for triple, row in zip(batch.tolist(), distances(model, batch, side).numpy(), strict=True):
-                own = row[triple[side]]
+                truth = row[triple[side]]
                 row[answers[triple[1], triple[2 - side]]] = np.inf
-                ranks.append(1 + np.count_nonzero(row < own) + np.count_nonzero(row == own) / 2)
+                ranks.append(1 + np.count_nonzero(row < truth) + np.count_nonzero(row == truth) / 2)
     return torch.tensor(ranks)
 
 

@@ -38,10 +38,10 @@ Gram = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Ambiguity:
     mention: GoldMention
     right: int
-    rival: int  # the same as `right` if the name has no other meaning
+    namesake: int  # the same as `right` if the name has no other meaning
 
 
 def words(text: str) -> list[str]:
@@ -68,7 +68,7 @@ class KnowledgeBase:
     def _rows(self, query: str, values: set) -> list[tuple]:
         return self.database.execute(query, [sorted(values)]).fetchall()
 
-    def choices(self, documents: list[GoldDocument]) -> list[list[Choice]]:
+    def ambiguities(self, documents: list[GoldDocument]) -> list[list[Ambiguity]]:
         """Each document's first mentions, each with the best-ranked other meaning of its name."""
         named = [
             [
@@ -86,13 +86,13 @@ class KnowledgeBase:
                    WHERE key IN (SELECT unnest(?)) GROUP BY key"""
         meanings = dict(self._rows(query, keys))
 
-        def choice(mention: GoldMention, right: int, key: str) -> Choice:
-            return Choice(
+        def ambiguity(mention: GoldMention, right: int, key: str) -> Ambiguity:
+            return Ambiguity(
                 mention, right, next((other for other in meanings.get(key, ()) if other != right), right)
             )
 
         return [
-            list(islice((choice(m, ids[title], key) for m, title, key in row if title in ids), MENTIONS))
+            list(islice((ambiguity(m, ids[title], key) for m, title, key in row if title in ids), MENTIONS))
             for row in named
         ]
 
@@ -104,16 +104,16 @@ class KnowledgeBase:
 
 
 def make_problems(documents: list[GoldDocument], base: KnowledgeBase) -> list[Problem]:
-    """Column 0 is the right entity and column 1 its rival. CP is the paper's TF-IDF compatibility."""
+    """Column 0 is the right entity and column 1 its namesake. CP is the paper's TF-IDF compatibility."""
     frequencies = Counter(gram for document in documents for gram in set(grams(words(document.text))))
-    choices = base.choices(documents)
+    ambiguities = base.ambiguities(documents)
     contexts: dict[int, dict[tuple[int, int], Counter[Gram]]] = defaultdict(dict)
-    for number, (document, row) in enumerate(zip(documents, choices, strict=True)):
-        for place, choice in enumerate(row):
-            before = words(document.text[: choice.mention.start])[-CONTEXT_WORDS:]
-            after = words(document.text[choice.mention.end :])[:CONTEXT_WORDS]
+    for number, (document, row) in enumerate(zip(documents, ambiguities, strict=True)):
+        for place, ambiguity in enumerate(row):
+            before = words(document.text[: ambiguity.mention.start])[-CONTEXT_WORDS:]
+            after = words(document.text[ambiguity.mention.end :])[:CONTEXT_WORDS]
             context = Counter(chain(grams(before), grams(after)))
-            contexts[choice.right][number, place] = contexts[choice.rival][number, place] = context
+            contexts[ambiguity.right][number, place] = contexts[ambiguity.namesake][number, place] = context
 
     records, compatibility = {}, {}
     for entity, text in base.articles(set(contexts)):
@@ -125,9 +125,9 @@ def make_problems(documents: list[GoldDocument], base: KnowledgeBase) -> list[Pr
             )
 
     problems = []
-    for number, row in enumerate(choices):
-        pairs = [(choice.right, choice.rival) for choice in row]
-        if any(right != rival for right, rival in pairs):
+    for number, row in enumerate(ambiguities):
+        pairs = [(ambiguity.right, ambiguity.namesake) for ambiguity in row]
+        if any(right != namesake for right, namesake in pairs):
             local = [
                 [compatibility[number, place, entity] for entity in pair] for place, pair in enumerate(pairs)
             ]
@@ -142,12 +142,12 @@ def contested(problem: Problem) -> np.ndarray:
 
 
 def examples(problem: Problem, share: float, random: np.random.Generator) -> np.ndarray:
-    """[sigmas, assignments, terms]: the right assignment, then wrong ones with that share of rivals."""
+    """[sigmas, assignments, terms]: the right assignment, then wrong ones with that share of namesakes."""
     assignments = np.zeros((1 + WRONG_PER_DOCUMENT, len(problem.local)), np.intp)
     swappable = contested(problem)
     for assignment in assignments[1:]:
         assignment[random.choice(swappable, math.ceil(share * len(swappable)), replace=False)] = 1
-    return features(*problem.gather(assignments), groups=True)
+    return features(*problem.gather(assignments))
 
 
 def trial(table: np.ndarray, seed: int) -> tuple[float, float, float]:
@@ -168,8 +168,8 @@ def trial(table: np.ndarray, seed: int) -> tuple[float, float, float]:
 
 def report(documents: list[GoldDocument], build: Build) -> None:
     problems = make_problems(documents, KnowledgeBase(build))
-    mentions, with_rival = sum(len(p.local) for p in problems), sum(len(contested(p)) for p in problems)
-    print(f"{len(problems)} documents, {mentions} mentions, {with_rival} with a rival; {SPLITS} splits")
+    mentions, with_namesake = sum(len(p.local) for p in problems), sum(len(contested(p)) for p in problems)
+    print(f"{len(problems)} documents, {mentions} mentions, {with_namesake} with a namesake; {SPLITS} splits")
     random, rows = np.random.default_rng(0), []
     for share in SWAPPED_SHARES:
         table = np.stack([examples(problem, share, random) for problem in problems], axis=1)
@@ -178,7 +178,7 @@ def report(documents: list[GoldDocument], build: Build) -> None:
             figures = [f"{column.mean():.3f} ± {column.std():.3f}" for column in trials.T[:2]]
             sigma = Counter(trials[:, 2]).most_common(1)[0][0] if "GSF" in name else ""
             rows.append([f"{share:.0%}", name, *figures, sigma])
-    print_table(["Rivals swapped in", "Terms", "Accuracy", "Right ranked first", "Usual σ"], rows)
+    print_table(["Namesakes swapped in", "Terms", "Accuracy", "Right ranked first", "Usual σ"], rows)
 
 
 def main() -> None:

@@ -2,8 +2,8 @@
 
 python benchmarks/ingest.py DUMP... --peer PEER_VENV
 
-Each DUMP (a file, or a folder of parts) gets its own rows. Without --peer only elgraph is timed.
-The peer needs an environment of its own:
+Each DUMP (a file, or a folder of parts) gets separate rows. Without --peer only elgraph is timed.
+The peer needs a separate environment:
 `uv venv PEER_VENV; uv pip install -p PEER_VENV wikipedia2vec==2.0.0`.
 """
 
@@ -101,7 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.count_into:
         return count_tables(options.dumps[0], options.count_into)
-    # It is our own server that is timed, whatever the shell points at.
+    # It is our server that is timed, whatever the shell points at.
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
     if not options.tables_only:

@@ -15,7 +15,6 @@ import torch
 from measure import machine, print_table
 from torch import Tensor, nn
 
-from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.ranking.sa_esf_bilstm import Attention, BiLSTM, SaEsf
 from elgraph.linker.ranking.scorer import Scorer, ScorerInputs
 from elgraph.linker.settings import TrainingSettings
@@ -81,22 +80,23 @@ def plain_attention(layer: Attention, states: Tensor, target: Tensor) -> Tensor:
     return (states * weights * len(states)).amax(dim=0)
 
 
-def plain_scorer(network: SaEsf, inputs: RandomInputs) -> Callable[[Candidates], np.ndarray]:
+def plain_scorer(network: SaEsf, inputs: RandomInputs) -> Callable[[np.ndarray], np.ndarray]:
     description_lstm, context_lstm = plain_lstm(network.description_lstm), plain_lstm(network.context_lstm)
 
-    def score(pairs: Candidates) -> Tensor:
-        context = inputs.mentions(inputs.contexts[pairs.mentions]).context
-        own_words = context[len(context) // 2]
-        states = description_lstm(inputs.embed(inputs.descriptions[pairs.entities])[0])
-        description = plain_attention(network.description_attention, states, own_words)
-        entity = torch.cat([*inputs.entity_vectors(pairs.entities), description], dim=1)
-        constant = torch.cat([entity, own_words], dim=1).expand(len(context), -1, -1)
+    def score(pairs: np.ndarray) -> Tensor:
+        mentions, entities = pairs.T
+        context = inputs.mentions(inputs.contexts[mentions]).context
+        mention_words = context[len(context) // 2]
+        states = description_lstm(inputs.embed(inputs.descriptions[entities])[0])
+        description = plain_attention(network.description_attention, states, mention_words)
+        entity = torch.cat([*inputs.entity_vectors(entities), description], dim=1)
+        constant = torch.cat([entity, mention_words], dim=1).expand(len(context), -1, -1)
         states = context_lstm(torch.cat([context, constant], dim=2))
         mention = plain_attention(network.context_attention, states, entity)
         return network.similarity(torch.cat([mention, entity], dim=1))[:, 0]
 
     return lambda pairs: torch.cat(
-        [score(pairs.take(rows.numpy())) for rows in torch.arange(len(pairs)).split(PLAIN_BATCH)]
+        [score(pairs[start : start + PLAIN_BATCH]) for start in range(0, len(pairs), PLAIN_BATCH)]
     ).numpy()
 
 
@@ -118,20 +118,21 @@ def main() -> None:
     inputs = RandomInputs.draw(settings, options.mentions, options.entities)
     mentions = np.arange(options.mentions).repeat(settings.shortlist)
     entities = np.random.default_rng(0).integers(options.entities, size=len(mentions))
-    pairs = Candidates(mentions, entities, np.zeros(len(mentions)), np.zeros((len(mentions), 0)))
+    pairs = np.column_stack([mentions, entities])
 
     torch.manual_seed(0)
     network = SaEsf(settings).eval()
     plain = plain_scorer(network, inputs)
     # Untrained, every score is near 0.5 and any two forms would agree. Spread the logits as training does.
-    logits, last = plain(pairs.take(np.arange(len(pairs))[:PLAIN_BATCH])), network.similarity[-1]
+    logits, last = plain(pairs[:PLAIN_BATCH]), network.similarity[-1]
     last.bias.sub_(float(logits.mean()))
     for parameter in last.parameters():
         parameter.mul_(2 / float(logits.std()))
 
     def run_all() -> list[tuple[float, np.ndarray]]:
         scorer = Scorer(network, inputs)
-        return [timed(lambda: plain(pairs)), *(timed(lambda: scorer.score(None, pairs)[0]) for _ in range(2))]
+        ours = (timed(lambda: scorer.score(None, mentions, entities)[0]) for _ in range(2))
+        return [timed(lambda: plain(pairs)), *ours]
 
     runs = [run_all() for _ in range(options.repeats)]
     seconds = np.min([[taken for taken, _ in run] for run in runs], axis=0)

@@ -40,16 +40,16 @@ def agree(links: list[dict], expected: list[dict]) -> bool:
 def run_client(
     client: httpx.Client, seed: int, expected: dict[str, list[dict]], end: float
 ) -> list[tuple[str, float]]:
-    """The outcome and the seconds of each request."""
-    texts, seeded, outcomes = list(expected), random.Random(seed), []
+    """The verdict and the seconds of each request."""
+    texts, seeded, verdicts = list(expected), random.Random(seed), []
     while (started := time.perf_counter()) < end:
         text = seeded.choice(texts)
         try:
-            outcome = "same answer" if agree(links_of(client, text), expected[text]) else "changed answer"
+            verdict = "same answer" if agree(links_of(client, text), expected[text]) else "changed answer"
         except httpx.HTTPError as error:
-            outcome = type(error).__name__
-        outcomes.append((outcome, time.perf_counter() - started))
-    return outcomes
+            verdict = type(error).__name__
+        verdicts.append((verdict, time.perf_counter() - started))
+    return verdicts
 
 
 def main() -> None:
@@ -73,15 +73,15 @@ def main() -> None:
         for _ in range(MEMORY_READINGS):
             time.sleep(options.seconds / MEMORY_READINGS)
             memory.append(psutil.Process(pid).memory_info().rss / 1e6)
-        outcomes, seconds = zip(*(outcome for each in clients for outcome in each.result()), strict=True)
+        verdicts, seconds = zip(*(verdict for each in clients for verdict in each.result()), strict=True)
 
-    counts, percentiles = Counter(outcomes), quantiles(seconds, n=100)
-    failures = len(outcomes) - counts["same answer"]
+    counts, percentiles = Counter(verdicts), quantiles(seconds, n=100)
+    failures = len(verdicts) - counts["same answer"]
     print(f"{machine()}; {options.clients} clients for {options.seconds:.0f} s")
     print_table(
         ["Measure", "Result"],
         [
-            ["Requests", f"{len(outcomes):,} ({len(outcomes) / options.seconds:.0f} a second)"],
+            ["Requests", f"{len(verdicts):,} ({len(verdicts) / options.seconds:.0f} a second)"],
             ["Errors and changed answers", f"{failures} {dict(counts) if failures else ''}"],
             ["Latency, median and 99th percentile", f"{percentiles[49]:.2f} s, {percentiles[98]:.2f} s"],
             ["The service's MB after each tenth of the run", ", ".join(f"{each:.0f}" for each in memory)],

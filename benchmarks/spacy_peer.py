@@ -27,10 +27,11 @@ from spacy.util import filter_spans, fix_random_seed, minibatch
 from elgraph.documents import Document, Link
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.home import Build, Home
-from elgraph.spacy_component import NIL, NUMERIC_LABELS
+from elgraph.linker.mentions.ner import NUMERIC_LABELS
+from elgraph.spacy_component import NIL
 from elgraph.wiki.names import name_key
 
-CANDIDATES = 10  # as in spaCy's own Wikipedia recipe
+CANDIDATES = 10  # as in spaCy's Wikipedia recipe
 DIMENSIONS = 64
 VOCABULARY = 30_000
 LSA_TEXTS = 40_000
@@ -42,7 +43,7 @@ def folded_candidates():
     return lambda kb, span: kb.get_alias_candidates(name_key(span.text, "en"))
 
 
-# EntityLinker's own `labels_discard` gives the mentions after a discarded one the wrong candidates.
+# EntityLinker's `labels_discard` gives the mentions after a discarded one the wrong candidates.
 @Language.component("peer_names_only")
 def names_only(doc: Doc) -> Doc:
     doc.ents = [entity for entity in doc.ents if entity.label_ not in NUMERIC_LABELS]
