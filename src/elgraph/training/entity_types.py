@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from elgraph.arrays import Floats, Ints, group_positions, mapped
 from elgraph.embeddings.corpus import read_parts
-from elgraph.embeddings.pages import shard_files
 from elgraph.embeddings.vectors import WordVectors, padded
 from elgraph.embeddings.vocabulary import PADDING
 from elgraph.entity_types import OTHER, TYPES, UNTYPED

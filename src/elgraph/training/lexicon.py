@@ -60,7 +60,9 @@ def _events(pages: list[Page], table: Hashes, language: str) -> dict[str, Ints]:
         words, (link_firsts, link_ends, _) = joined.words, joined.links.T
         is_lower = words.shapes == LOWER
         kinds = phrases(words, ~is_lower), phrases(words, is_lower, _LONGEST_LOWER_CASE_NAME)
-        first, end, hashes = (np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*kinds, strict=True))
+        first, end, hashes = (
+            np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*kinds, strict=True)
+        )
         # In order, the searches stay in the processor's cache.
         order = np.argsort(hashes)
         rows = find(table, hashes[order])

@@ -27,9 +27,7 @@ def _new_ranker(data: RankingSet) -> Ranker:
     return ranker
 
 
-def example_weights(
-    weights: Floats, is_nil: Flags, inlinks: Ints, settings: TrainingSettings
-) -> Floats:
+def example_weights(weights: Floats, is_nil: Flags, inlinks: Ints, settings: TrainingSettings) -> Floats:
     """Other texts name famous entities more often than links do."""
     scaled = weights * np.where(is_nil, 1.5, np.minimum(inlinks + 1, 300) ** settings.fame_weight)
     # In a small wiki most links lead nowhere, which must not teach that well-known names do.

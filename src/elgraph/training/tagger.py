@@ -23,7 +23,11 @@ _MOST_EPOCHS = 4
 def train_tagger(run: TrainingRun) -> None:
     settings = run.settings
     models = Models.from_vectors(run.folder, settings, run.build.language)
-    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, run.tagger_pages)]
+    pages = [
+        page
+        for shard in shard_files(run.build.shards)
+        for page in read_pages(shard, run.work, run.tagger_pages)
+    ]
     characters = sum(len(page.text) for page in pages)
     epochs = min(
         max(round(settings.tagger_epochs * settings.tagger_characters / (characters + 1)), 1), _MOST_EPOCHS
@@ -49,11 +53,15 @@ def train_tagger(run: TrainingRun) -> None:
     save_weights(run.folder, "tagger", tagger)
 
 
-def _batches(pages: list[Page], models: Models, work: Path, epochs: int, words_at_once: int) -> Iterator[tuple[TaggerExamples, float]]:
+def _batches(
+    pages: list[Page], models: Models, work: Path, epochs: int, words_at_once: int
+) -> Iterator[tuple[TaggerExamples, float]]:
     """Each with the number of characters that it stands for."""
     rng = np.random.default_rng(0)
     for _ in range(epochs):
-        for chosen in np.array_split(rng.permutation(len(pages)), max(len(pages) // _PAGES_AT_ONCE, _LEAST_GROUPS)):
+        for chosen in np.array_split(
+            rng.permutation(len(pages)), max(len(pages) // _PAGES_AT_ONCE, _LEAST_GROUPS)
+        ):
             group = [pages[at] for at in chosen]
             with without_pages(models.lexicon, group, work, models.words.vocabulary.language):
                 batches = list(tagger_examples(group, models, rng, words_at_once))

@@ -12,11 +12,11 @@ from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
 from elgraph.entity_types import PERSON
 from elgraph.languages import rules_of
-from elgraph.wiki.names import name_key
 from elgraph.linker.mentions.tagger import DILATIONS
 from elgraph.linker.mentions.word_features import WordFeatures, word_features
 from elgraph.linker.models import Models
 from elgraph.training.word_labels import WordLabels, label_words
+from elgraph.wiki.names import name_key
 from elgraph.wiki.words import (
     CAPITAL,
     COMMA,
@@ -61,7 +61,11 @@ def tagger_examples(
     if not len(joined.words):
         return
     labels = label_words(pages, joined, vocabulary.word_ids(joined.words), models)
-    words, opens = _restyled(_with_not_names(_with_strangers(joined.words, labels, rng), labels, vocabulary.language, rng), labels, rng)
+    words, opens = _restyled(
+        _with_not_names(_with_strangers(joined.words, labels, rng), labels, vocabulary.language, rng),
+        labels,
+        rng,
+    )
     ids = vocabulary.word_ids(words)
     is_named = labels.names >= 0
     # An unknown word has no vector and is no known name, but keeps its letters.
@@ -126,12 +130,18 @@ def _with_not_names(words: Words, labels: WordLabels, language: str, rng: np.ran
     """A few everyday words give way to capitalised ones that name nothing."""
     if not (listed := rules_of(language).not_names):
         return words
-    places = np.flatnonzero((words.shapes == LOWER) & (labels.names < 0) & (rng.random(len(words)) < _NOT_NAMES))
+    places = np.flatnonzero(
+        (words.shapes == LOWER) & (labels.names < 0) & (rng.random(len(words)) < _NOT_NAMES)
+    )
     lengths = np.array([*map(len, listed)])
     # Shorter words are commoner.
     chosen = rng.choice(len(listed), len(places), p=1 / lengths / (1 / lengths).sum())
     key_index, ends, shapes = words.key_index.copy(), words.ends.copy(), words.shapes.copy()
-    key_index[places], ends[places], shapes[places] = len(words.keys) + chosen, words.starts[places] + lengths[chosen], CAPITAL
+    key_index[places], ends[places], shapes[places] = (
+        len(words.keys) + chosen,
+        words.starts[places] + lengths[chosen],
+        CAPITAL,
+    )
     keys = [*words.keys, *(name_key(word, language) for word in listed)]
     return replace(words, keys=keys, key_index=key_index, ends=ends, shapes=shapes)
 

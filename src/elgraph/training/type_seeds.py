@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 
 from elgraph.arrays import Flags, Ints
 from elgraph.embeddings.pages import resolve_titles, shard_files
-from elgraph.graph.rows import batches
-from elgraph.training.run import TrainingRun
 from elgraph.entity_types import PERSON, TYPES, UNTYPED
+from elgraph.graph.rows import batches
 from elgraph.languages import rules_of
+from elgraph.training.run import TrainingRun
 from elgraph.wiki.chinese import is_chinese, simplify
 
 
@@ -23,7 +23,9 @@ def seed_types(run: TrainingRun) -> Ints:
     if not rules_of(language).type_seeds:
         return _sole_type(by_page)
     for shard in filter(has_type_clues, shard_files(run.build.shards)):
-        pages = pq.read_table(shard, columns=["title", "infobox", "categories"], filters=pc.field("kind") == "article")
+        pages = pq.read_table(
+            shard, columns=["title", "infobox", "categories"], filters=pc.field("kind") == "article"
+        )
         entities = np.array(resolve_titles(pages["title"].to_pylist(), run.work), np.int64)
         fits = _fits(language, category=pc.binary_join(pages["categories"], "\n"), kind=pages["infobox"])
         by_page[entities[entities >= 0]] |= fits[entities >= 0]

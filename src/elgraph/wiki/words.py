@@ -62,7 +62,9 @@ class Words:
             return self
         used, key_index = np.unique(self.key_index[first:end], return_inverse=True)
         keys = [self.keys[index] for index in used.tolist()]
-        rest = {name: getattr(self, name)[first:end] for name in ("starts", "ends", "shapes", "gaps", "marks")}
+        rest = {
+            name: getattr(self, name)[first:end] for name in ("starts", "ends", "shapes", "gaps", "marks")
+        }
         last_mark = int(self.marks[end]) if end < len(self) else self.last_mark
         return Words(keys, key_index.astype(np.int32), **rest, last_mark=last_mark)
 

@@ -50,7 +50,11 @@ class Tagger(nn.Module):
             # Without this, a small wiki's words would be learnt by heart.
             vector = vector * (torch.rand(len(vector), 1) > self.word_dropout) / (1 - self.word_dropout)
             kept = (torch.rand(symbols.shape) > self.word_dropout * _IS_SPELLING).float()
-        inputs = [vector, self.symbols(symbols, per_sample_weights=kept), torch.from_numpy(features.numbers).float()]
+        inputs = [
+            vector,
+            self.symbols(symbols, per_sample_weights=kept),
+            torch.from_numpy(features.numbers).float(),
+        ]
         states = self.input(torch.cat(inputs, dim=1)).relu()
         for layer, step in zip(self.layers, DILATIONS, strict=True):
             states = states if present is None else states * present
