@@ -9,7 +9,7 @@ QUIET = Progress(enabled=False)
 QUICK = TrainingSettings.preset("quick")
 
 
-def build(folder, server, language, pages, settings):
+def build(folder, server, language, pages, settings, **options):
     xml = "".join(
         f"<page><title>{title}</title><ns>0</ns><id>{number}</id><revision><text>{text}</text></revision></page>\n"
         for number, (title, text) in enumerate(pages.items(), 1)
@@ -22,7 +22,7 @@ def build(folder, server, language, pages, settings):
         encoding="utf-8",
     )
     home = Home.at(folder / "home")
-    ingest(home, [str(dump)], server=server, settings=settings, workers=1, progress=QUIET)
+    ingest(home, [str(dump)], server=server, settings=settings, workers=1, progress=QUIET, **options)
     return home
 
 

@@ -41,6 +41,30 @@ def test_a_story(linker):
     ]
     assert links[0].url == "https://en.wikipedia.org/wiki/Abraham_Lincoln"
     assert links[-1].confidence > 0.5
+    assert [link.type for link in links] == ["person", "place", "person", "place", "person"]
+
+
+@pytest.mark.parametrize(
+    ("text", "entity_id"),
+    [
+        ("We hired Nadia Einstein last week. Einstein will sell our boats.", "nil:nadia-einstein"),
+        (
+            "The Nordic Ale Sellers Association (NASA) met. NASA sells beer.",
+            "nil:nordic-ale-sellers-association",
+        ),
+        ("They read Albert Einstein last week. Einstein wrote well.", "Albert Einstein"),
+    ],
+)
+def test_a_short_form_follows_its_long_form(linker, text, entity_id):
+    links = linker.link(text).links
+    assert len(links) > 1
+    assert {link.entity_id for link in links} == {entity_id}
+
+
+def test_an_answer_is_never_less_likely_than_another(linker):
+    text = f"{STORY} Armstrong and Paris saw Apollo in Georgia with Washington."
+    for link in linker.link(text, top=5).links:
+        assert all(candidate.score <= link.confidence + 1e-3 for candidate in link.candidates)
 
 
 @pytest.mark.parametrize(

@@ -28,3 +28,14 @@ def test_a_wiki_of_one_page_without_links_still_links(tmp_path, user_server):
     home = build(tmp_path, user_server, "lv", {"Rīga": "Rīga ir pilsēta."}, QUICK)
     with Linker.open(home, server=user_server) as linker:
         assert titles(linker, "mēs braucām uz Rīga un Ogre.") == [("Rīga", "Rīga"), ("Ogre", None)]
+        # The language has no seeds.
+        assert linker.link("Rīga").links[0].type is None
+
+
+def test_endings_are_learnt_from_the_wikis_links(tmp_path, user_server):
+    stems = ["Бел", "Черн", "Красн", "Зелен", "Север", "Морск", "Лесн", "Горн"]
+    pages = {f"{stem}овский": f"Писатель. Книга о [[{stem}овский|{stem}овском]] вышла." for stem in stems}
+    pages["Достоевский"] = "Писатель."
+    with Linker.open(build(tmp_path, user_server, "ru", pages, QUICK), server=user_server) as linker:
+        (link,) = linker.link("Книга о Достоевском вышла.", top=3).links
+        assert [candidate.title for candidate in link.candidates] == ["Достоевский"]

@@ -130,6 +130,14 @@ def test_an_infobox_gives_names_and_facts():
     ]
 
 
+def test_categories_and_the_first_infobox_are_kept_for_types():
+    content = scan(
+        "{{Infobox river|name=A|mouth=[[B]]}}{{Infobox bridge|name=C}}A river.[[Datei:A.jpg|View]]"
+        "[[Kategorie:Fluss_in Kenia|Sort key]] [[fr:Fleuve]] [[:Kategorie:Shown]]"
+    )
+    assert (content.infobox, content.categories) == ("infobox river", ["Fluss in Kenia"])
+
+
 def test_an_infobox_in_any_language_is_known_by_its_shape():
     box = "{{Ficha\n|a=1\n|b=2\n|c=3\n|país=[[Perú]]\n}}"
     assert scan(box + "Texto", language="es").fact_relations == ["país"]

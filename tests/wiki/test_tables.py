@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from elgraph.progress import Progress
 from elgraph.wiki import tables, tables_database
-from elgraph.wiki.names import SOURCES, name_key, short_names, without_qualifier
+from elgraph.wiki.names import ABSENT, SOURCES, name_key, short_names, without_qualifier
 
 STRINGS = pa.list_(pa.string())
 SCHEMA = pa.schema(
@@ -76,10 +76,16 @@ def oracle(rows, red_links):
     missing = spellings - set(pages) if red_links else set()
     ids = {title: number for number, title in enumerate(sorted(articles) + sorted(missing))}
 
-    def follow(title):
+    def end_of(title):
         for _ in range(20):
             title = pages.get(title, {}).get("redirect") or title
-        return ids.get(title)
+        return title
+
+    def follow(title):
+        return ids.get(end_of(title))
+
+    other_titles = {title for title in pages if end_of(title) in pages and follow(title) is None}
+    red_uses = defaultdict(list)
 
     entity_of = {title: follow(title) for title in spellings if follow(title) is not None}
     redirects = {title: entity_of[title] for title in entity_of if pages.get(title, {}).get("redirect")}
@@ -93,6 +99,9 @@ def oracle(rows, red_links):
     for title, row in articles.items():
         for target, anchor in zip(row["targets"], row["anchors"], strict=True):
             name(anchor, entity_of.get(target), "anchor")
+            is_red = target not in entity_of and target not in other_titles
+            if is_red and len(anchor) <= 255 and name_key(anchor, "en"):
+                red_uses[name_key(anchor, "en")].append(anchor)
             if entity_of.get(target) not in (None, ids[title]):
                 links.add((ids[title], entity_of[target]))
         for relation, target in zip(row["fact_relations"], row["fact_targets"], strict=True):
@@ -114,6 +123,13 @@ def oracle(rows, red_links):
     for source, target in links:
         inlinks[target].add(source)
 
+    def cases(anchors):
+        lower = sum(not any(map(str.isupper, anchor)) for anchor in anchors)
+        return len(anchors), lower, sum(map(str.isupper, anchors))
+
+    def hashed(key):
+        return int(hashlib.md5(key.encode()).hexdigest()[:16], 16)
+
     def order(pair):
         weight = 0.1 if via[pair] & {"title", "redirect", "base", "alias", "disambiguation"} else 0.02
         bonus = 0.5 * bool(via[pair] & {"title", "redirect"})
@@ -124,18 +140,16 @@ def oracle(rows, red_links):
     for pair in sorted(via, key=order):
         key, anchors = pair[0], uses[pair]
         if ranks[key] < 30 or via[pair] - {"head", "tail", "acronym"}:
-            lower = sum(not any(map(str.isupper, anchor)) for anchor in anchors)
             sources = ",".join(source for source in SOURCES if source in via[pair])
-            refers_to.append(
-                (*pair, len(anchors), lower, sum(map(str.isupper, anchors)), sources, ranks[key])
-            )
+            refers_to.append((*pair, *cases(anchors), sources, ranks[key]))
         ranks[key] += 1
         totals[key] += len(anchors)
     best = defaultdict(list)
     for key, *counts, sources, _ in refers_to:
-        name_hash = int(hashlib.md5(key.encode()).hexdigest()[:16], 16)
         bits = sum(1 << SOURCES.index(source) for source in sources.split(","))
-        best[name_hash].append((name_hash, *counts, bits))
+        best[hashed(key)] = [*best[hashed(key)], (hashed(key), *counts, bits)][:40]
+    for key, anchors in red_uses.items():
+        best[hashed(key)].insert(0, (hashed(key), ABSENT, *cases(anchors), 1 << SOURCES.index("anchor")))
     leads = {title: row["description"] for title, row in articles.items()}
     return {
         "entities": [
@@ -148,7 +162,9 @@ def oracle(rows, red_links):
         "facts": sorted(facts),
         "names": sorted(totals.items()),
         "refers_to": refers_to,
-        "candidates": [row for name_hash in sorted(best) for row in best[name_hash][:40]],
+        "candidates": [row for name_hash in sorted(best) for row in best[name_hash]],
+        "other_titles": [(title,) for title in sorted(other_titles)],
+        "red_names": sorted((key, len(anchors)) for key, anchors in red_uses.items()),
     }
 
 

@@ -64,7 +64,8 @@ def test_spellings_of_one_name_share_a_key(one, other, language):
 
 
 def test_keys_keep_what_tells_names_apart():
-    assert name_key("C++", "en") != name_key("C", "en")
+    assert len({name_key(name, "en") for name in ("C", "C++", "C#")}) == 3
+    assert name_key("#C", "en") == name_key("C", "en")
     assert name_key("दिल", "hi") != name_key("दाल", "hi")
 
 
@@ -80,3 +81,4 @@ def test_short_names():
     assert short_names("Acme Corporation (fiction)", "en")["acme"] == "base"
     assert short_names("World Health Organization", "en")["who"] == "acronym"
     assert short_names("Peru", "en") == {}
+    assert short_names("Гоголь, Никанор Петрович", "ru")["никаноргоголь"] == "base"

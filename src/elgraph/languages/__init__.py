@@ -27,8 +27,9 @@ class Language:
     # Words that have a capital and name nothing. A wiki has too few of them for the tagger to learn that.
     not_names: list[str] = field(default_factory=list)
     surname_first: bool = False  # people's titles are "Surname, Given Names"
-    # By type, RE2 patterns for a page's "category", "lead", "kind" (its infobox's name or its title's qualifier) and
-    # "title", and for an infobox "field" that links to it. All but "title" ignore case. Line breaks are dropped.
+    # By type, RE2 patterns for a page's "category", "lead", "kind" (its infobox's name or its title's
+    # qualifier) and "title", and for an infobox "field" that links to it. All but "title" ignore case.
+    # Line breaks are dropped.
     type_seeds: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property

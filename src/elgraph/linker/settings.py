@@ -51,14 +51,14 @@ class TrainingSettings:
     # Candidates. No guesses are made for a name that fits an entity with more in-links than these.
     most_candidates: int = 60
     look_up_weights: tuple[float, ...] = (1, 0.3, 1, 0.3, 0.1, 0.3)  # in the order of `LookUp`
+    other_case_weight: float = 0.05  # of an anchor in another letter case than the mention's
+    opening_lower_weight: float = 0.7  # of a lower-case anchor, for a mention that opens a sentence
     most_inlinks_for_parts: int = 100
     most_inlinks_for_near_misses: int = 2
 
     # Ranking and choosing.
     shortlist: int = 5
-    shortlist_gap: float = (
-        5.5  # a candidate e^5.5 times less likely than the best is not worth the Bi-LSTM's time
-    )
+    shortlist_gap: float = 5.5  # one e^5.5 times less likely than the best is not worth the Bi-LSTM's time
     ranker_mentions: int = 150_000
     ranker_epochs: int = 2
     ranker_noise: float = 0.6

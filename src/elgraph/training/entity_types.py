@@ -1,4 +1,4 @@
-"""Spreads types from the seeds to every entity, by its title, its lead and the words beside the links to it."""
+"""Spreads types from the seeds to every entity, by its title, its lead and the words beside links to it."""
 
 import re
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ def _some_of(flags: NDArray[np.bool_], most: int) -> NDArray[np.bool_]:
 
 
 def _train(read: Iterator[tuple[slice, _Clues]], seeds: Ints, words: WordVectors) -> _Classifier:
-    """Seeds favour well-kept pages, so a second round also learns from the first's surest answers elsewhere."""
+    """Seeds favour well-kept pages, so a second round also learns from the first's surest answers."""
     is_seed = _some_of(seeds != UNTYPED, _MOST_EXAMPLES)
     chosen = is_seed | _some_of(seeds == UNTYPED, 2 * int(is_seed.sum()))
     parts = [clues.take(np.flatnonzero(chosen[rows])) for rows, clues in read]

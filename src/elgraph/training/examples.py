@@ -152,7 +152,8 @@ def _disguises(
 ) -> dict[int, Stranger]:
     """Other names for some of a page's people, which fit nothing in their sentences.
 
-    A made-up name is NIL, however famous its parts. A real one is its bearer's if that is famous, and else a namesake's.
+    A made-up name is NIL, however famous its parts. A real one is its bearer's if that is famous,
+    and else a namesake's.
     """
     disguises = {}
     for entity in people if strangers else ():

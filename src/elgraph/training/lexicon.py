@@ -13,7 +13,7 @@ from elgraph.embeddings.pages import JoinedPages, Page, Share, read_pages
 from elgraph.embeddings.vectors import EntityVectors
 from elgraph.entity_types import TYPES
 from elgraph.graph.rows import batches
-from elgraph.linker.mentions.lexicon import ENTRY, Entries, Lexicon, phrases
+from elgraph.linker.mentions.lexicon import ENTRY, MAX_NAME_WORDS, Entries, Lexicon, known_phrases
 from elgraph.wiki.words import CASELESS, LOWER, NUMBER
 
 _PAGES_AT_ONCE = 50
@@ -59,14 +59,11 @@ def _events(pages: list[Page], table: Hashes, language: str) -> dict[str, Ints]:
         joined = JoinedPages.of(pages[start : start + _PAGES_AT_ONCE], language)
         words, (link_firsts, link_ends, _) = joined.words, joined.links.T
         is_lower = words.shapes == LOWER
-        kinds = phrases(words, ~is_lower), phrases(words, is_lower, _LONGEST_LOWER_CASE_NAME)
-        first, end, hashes = (
-            np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*kinds, strict=True)
+        kinds = (
+            known_phrases(words, table, MAX_NAME_WORDS, ~is_lower),
+            known_phrases(words, table, _LONGEST_LOWER_CASE_NAME, is_lower),
         )
-        # In order, the searches stay in the processor's cache.
-        order = np.argsort(hashes)
-        rows = find(table, hashes[order])
-        first, end, rows = first[order[rows >= 0]], end[order[rows >= 0]], rows[rows >= 0]
+        first, end, rows = map(np.concatenate, zip(*kinds, strict=True))
 
         end_of_link = np.zeros(len(words), np.int64)
         end_of_link[link_firsts] = link_ends

@@ -1,4 +1,4 @@
-"""Labelled pieces of wiki pages, rewritten to look like other text: brief, in any case, and about strangers."""
+"""Labelled pieces of wiki pages, rewritten like other text: brief, in any case, and about strangers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -17,7 +17,7 @@ from elgraph.wiki.chinese import is_chinese, simplify
 
 
 def seed_types(run: TrainingRun) -> Ints:
-    """Each entity's type, or UNTYPED. What its page says counts before its title and the infoboxes that name it."""
+    """Each entity's type, or UNTYPED. What its page says counts before its title and others' infoboxes."""
     language, tables = run.build.language, run.build.tables
     by_page, by_name = np.zeros((2, run.graph.entity_count, len(TYPES)), bool)
     if not rules_of(language).type_seeds:
@@ -27,15 +27,21 @@ def seed_types(run: TrainingRun) -> Ints:
             shard, columns=["title", "infobox", "categories"], filters=pc.field("kind") == "article"
         )
         entities = np.array(resolve_titles(pages["title"].to_pylist(), run.work), np.int64)
-        fits = _fits(language, category=pc.binary_join(pages["categories"], "\n"), kind=pages["infobox"])
+        fits = fitting_types(
+            language, category=pc.binary_join(pages["categories"], "\n"), kind=pages["infobox"]
+        )
         by_page[entities[entities >= 0]] |= fits[entities >= 0]
     for batch in batches(tables, "entities", columns=["id", "title", "description"]):
         qualifiers = pc.struct_field(pc.extract_regex(batch["title"], r"[(（](?P<kind>[^()]*)[)）]$"), "kind")
-        by_page[batch["id"].to_numpy()] |= _fits(language, lead=batch["description"])
-        by_name[batch["id"].to_numpy()] = _fits(language, title=batch["title"], kind=qualifiers.fill_null(""))
+        by_page[batch["id"].to_numpy()] |= fitting_types(language, lead=batch["description"])
+        by_name[batch["id"].to_numpy()] = fitting_types(
+            language, title=batch["title"], kind=qualifiers.fill_null("")
+        )
     for batch in batches(tables, "facts", 1_000_000, ["relation", "target"]):
         relations = pc.dictionary_encode(batch["relation"].combine_chunks())
-        rows, types = np.nonzero(_fits(language, field=relations.dictionary)[relations.indices.to_numpy()])
+        rows, types = np.nonzero(
+            fitting_types(language, field=relations.dictionary)[relations.indices.to_numpy()]
+        )
         by_name[batch["target"].to_numpy()[rows], types] = True
     seeds = np.where(by_page[:, PERSON], PERSON, _sole_type(by_page))
     return np.where(by_page.any(axis=1), seeds, _sole_type(by_name))
@@ -50,7 +56,7 @@ def _sole_type(fits: Flags) -> Ints:
     return np.where(fits.sum(axis=1) == 1, fits.argmax(axis=1), UNTYPED)
 
 
-def _fits(language: str, **clues: pa.Array) -> Flags:
+def fitting_types(language: str, **clues: pa.Array) -> Flags:
     """[rows, TYPES]: whether any of the clues fits the type's pattern for it."""
     fits = np.zeros((len(next(iter(clues.values()))), len(TYPES)), bool)
     for clue, texts in clues.items():

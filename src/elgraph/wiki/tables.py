@@ -11,7 +11,7 @@ links       source, target
 facts       source, relation, target
 names       key, count
 refers_to   key, entity, count, lower, upper, via, rank
-red_names   key, count                    the anchors of links to titles without a page, unless those are entities
+red_names   key, count                    the anchors of links to missing pages that are no entities
 candidates  name_hash, entity, count, lower, upper, via      each name's best, as linking reads them
 """
 

@@ -28,7 +28,7 @@ CANDIDATES_PER_NAME = 40
 
 
 def write_names(database: Database, folder: Path, language: str, executor: Executor) -> int:
-    """Write `names`, `red_names`, `refers_to` and `candidates`. Returns how many names were too long to keep."""
+    """Write `names`, `red_names`, `refers_to` and `candidates`. Returns how many names were too long."""
     database.run(f"""
         CREATE TABLE spellings AS
         SELECT name, entity, sum(count)::INTEGER AS count, bit_or(sources) AS sources

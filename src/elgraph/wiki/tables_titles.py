@@ -118,7 +118,7 @@ def is_excerpt(database: Database) -> tuple[bool, float]:
 
 
 def choose_entities(database: Database, red_links: bool) -> None:
-    """Make `entities` (articles first, by title) `titles` (every spelling of one), and `other_titles`.
+    """Make `entities` (articles first, by title), `titles` (every spelling of one), and `other_titles`.
 
     Those are no entity, but nor do they name something that the wiki lacks: disambiguation pages and loops.
     """

@@ -22,6 +22,7 @@ def test_parts_of_names_and_hashtags():
     assert "lincoln" in part_keys("President Lincoln", "en")
     assert "adalovelace" in part_keys("Ada K. Lovelace", "en")
     assert "adalovelace" in part_keys("#AdaLovelaceDay", "en")
+    assert "адалавлеис" in part_keys("#АдаЛавлеисДень", "ru")
 
 
 def look_ups(name, language):

@@ -86,9 +86,9 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
     is_lower, is_acronym = cases.lower[mentions], cases.acronym[mentions]
     same_case = np.where(is_lower, lower, np.where(is_acronym, upper, np.maximum(counts - lower - upper, 0)))
     # At the start of a sentence, "Mercury" may be the word that is linked as "mercury".
-    same_case += 0.7 * lower * cases.unsure[mentions] * ~is_lower
+    same_case += settings.opening_lower_weight * lower * cases.unsure[mentions] * ~is_lower
     same_case = np.where(kinds == LookUp.LONG_FORM, counts, same_case)
-    weights, cased_weights = counts + extra, same_case + 0.05 * counts + extra
+    weights, cased_weights = counts + extra, same_case + settings.other_case_weight * counts + extra
     shares = weights / np.bincount(queries, weights)[queries]
     cased_shares = cased_weights / (np.bincount(queries, cased_weights)[queries] + 0.5)
 

@@ -1,4 +1,4 @@
-"""Known names that differ a little from a mention: by a slip, or by the endings that the wiki's links show."""
+"""Known names that differ a little from a mention: by a slip, or by endings that the wiki's links show."""
 
 import json
 from dataclasses import dataclass

@@ -34,7 +34,7 @@ def choose_jointly(
 
 
 def _conditionals(problem: Problem, columns: Ints, weights: GcsWeights) -> Floats:
-    """CP, with each mention's probability shared out anew by the linking factor that each candidate would give."""
+    """CP, with each mention's probability shared out anew by the linking factor of each candidate."""
     count, everyone = len(columns), np.arange(len(columns))
     scores = problem.local - problem.local[everyone, columns, None]
     is_other = problem.gaps() <= MAX_LOCAL_GAP

@@ -11,7 +11,7 @@ from elgraph.arrays import Ints
 from elgraph.documents import Span
 from elgraph.turns import giving_way
 
-# Soft hyphens, zero-width characters and marks of writing direction. A soft hyphen takes its line break along.
+# Soft hyphens, zero-width characters and marks of writing direction. A soft hyphen takes its line break.
 _INVISIBLE = r"\u00ad(?:[ \t]*\r?\n[ \t>]*)?|[\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
 _QUOTING = r"(?:^|(?<=\r))[ \t]{0,8}(?:>[ \t]?)+"
 _UNSEEN = re.compile(f"{_INVISIBLE}|{_QUOTING}", re.MULTILINE)
@@ -33,7 +33,7 @@ Edit = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class PlainText:
-    """`text` is what is linked. Where it differs from the user's, `origins` has each character's offset there."""
+    """`text` is what is linked. If it is not the user's, `origins` has each character's offset there."""
 
     text: str
     origins: Ints | None = None

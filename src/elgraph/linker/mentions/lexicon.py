@@ -1,4 +1,4 @@
-"""Which phrases are names, and how the wiki writes and links each. It finds spans; the graph gives candidates."""
+"""Which phrases are names, and how the wiki writes and links each. The graph gives their candidates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,9 +75,13 @@ def phrases(words: Words, may_start: Flags, longest: int = MAX_NAME_WORDS) -> tu
     return firsts[which], firsts[which] + lengths + 1, joined[lengths, which]
 
 
-def known_phrases(words: Words, table: Hashes, longest: int) -> tuple[Ints, Ints, Ints]:
+def known_phrases(
+    words: Words, table: Hashes, longest: int, may_start: Flags | None = None
+) -> tuple[Ints, Ints, Ints]:
     """The first word and end of each phrase that the sorted table has, in any case, and its row there."""
-    first, end, hashes = phrases(words, np.ones(len(words), bool), longest)
+    first, end, hashes = phrases(
+        words, np.ones(len(words), bool) if may_start is None else may_start, longest
+    )
     order = np.argsort(hashes)  # In order, the searches stay in the processor's cache.
     rows = np.empty(len(order), np.int64)
     rows[order] = find(table, hashes[order])

@@ -4,11 +4,13 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
+
 from elgraph.languages import rules_of
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_legal_form
 
 MAX_WORDS = 8
-_CAMEL_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
+_CAMEL_BREAK = regex.compile(r"_|(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu})(?=\p{Lu}\p{Ll}|\d)")
 _WORD_BREAK = re.compile(r"[\s,/·•・-]+")
 _ADDRESS = re.compile(r"^(?:https?://)?(?:www\.)?([\w-]+)(?:\.[a-z]{2,3})+/?$")
 

@@ -43,7 +43,7 @@ class Tagger(nn.Module):
         self.eval()
 
     def forward(self, features: WordFeatures, vectors: Floats, present: Tensor | None = None) -> Tags:
-        """Several texts may be laid end to end, with `max(DILATIONS)` words between them that are not `present`."""
+        """Texts may be laid end to end, apart by `max(DILATIONS)` words that are not `present`."""
         vector = torch.from_numpy(vectors[features.ids]) * (vectors.shape[1] ** 0.5 / 2)
         symbols, kept = torch.from_numpy(features.symbols), None
         if self.training:

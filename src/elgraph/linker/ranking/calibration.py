@@ -1,4 +1,4 @@
-"""From the joint scores to one distribution over a mention's candidates, NIL, and an answer that was missed."""
+"""From the joint scores to one distribution over a mention's candidates, NIL, and a missed answer."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Whether the mention is spelt just as the candidate's title is. The keys that found it ignore case and marks."""
+"""Whether the mention is spelt just as the candidate's title is. Keys ignore case and marks."""
 
 import numpy as np
 

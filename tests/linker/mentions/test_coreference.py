@@ -1,0 +1,41 @@
+import re
+
+from elgraph.linker.mentions.coreference import LongForm, Shortening, fullest_mentions, long_forms
+
+
+def forms_in(text):
+    """Mentions are in square brackets, and those of people in braces."""
+    found = list(re.finditer(r"[\[{](.*?)[\]}]", text))
+    names, spans = [each[1] for each in found], [each.span(1) for each in found]
+    return names, long_forms(names, spans, [0.9 if each[0][0] == "{" else 0.01 for each in found], "en")
+
+
+def fullest(text):
+    names, forms = forms_in(text)
+    return [names[at] for at in fullest_mentions(forms)]
+
+
+def test_a_persons_short_name_takes_the_nearest_earlier_long_one_or_else_the_next():
+    assert fullest("{Curie} {Marie Curie} {Curie} {Pierre Curie} {Curie} {Marie}") == [
+        *["Marie Curie"] * 3,
+        *["Pierre Curie"] * 2,
+        "Marie Curie",
+    ]
+
+
+def test_an_acronym_needs_its_capitals():
+    assert fullest("[World Trade Body] met. [WTB] and [Wtb]") == [*["World Trade Body"] * 2, "Wtb"]
+
+
+def test_two_letters_are_an_acronym_only_where_the_text_defines_them():
+    assert fullest("[Uptown Bank] fell in the [UB]") == ["Uptown Bank", "UB"]
+    assert fullest("[Uptown Bank] [UB] fell, and then the [UB] rose") == ["Uptown Bank"] * 3
+
+
+def test_a_part_of_another_kind_of_name_is_only_evidence():
+    _, forms = forms_in("[Texas Tech] is in [Texas]")
+    assert forms[1] == LongForm(0, "Texas Tech", Shortening.HEAD, is_sure=False)
+
+
+def test_a_long_form_chapters_away_is_no_long_form():
+    assert fullest("{Marie Curie}" + " word" * 20_000 + " {Curie}") == ["Marie Curie", "Curie"]

@@ -1,0 +1,55 @@
+"""What a whole wiki teaches about names that have no page. In it, red links are no entities."""
+
+import random
+
+import pytest
+from small_wikis import QUICK, build
+
+from elgraph import Linker
+
+SENTENCES = ["They camped near {}.", "The road goes on to {} from here.", "A market is held in {} each week."]
+
+
+def made_up(random_, count):
+    syllables = [consonant + vowel for consonant in "bdgklmnprstvz" for vowel in "aeiou"]
+    return sorted({"".join(random_.choices(syllables, k=4)).title() for _ in range(count)})
+
+
+def one_letter_off(name):
+    return name[:4] + ("f" if name[4] != "f" else "h") + name[5:]
+
+
+@pytest.fixture(scope="module")
+def wiki(tmp_path_factory, user_server):
+    pick = random.Random(0)
+    towns = made_up(pick, 200)
+    red = [*map(one_letter_off, towns[::2]), *made_up(pick, 100)]
+
+    def text(town):
+        others = [*pick.sample(towns, 8), pick.choice(red)]
+        links = " ".join(pick.choice(SENTENCES).format(f"[[{other}]]") for other in others)
+        return f"'''{town}''' is a town in the hills. {links}"
+
+    pages = {town: text(town) for town in towns}
+    home = build(tmp_path_factory.mktemp("towns"), user_server, "en", pages, QUICK, red_links=False)
+    with Linker.open(home, server=user_server) as linker:
+        yield linker, towns
+
+
+def links(linker, names):
+    found = [each.links for each in linker.link_many(SENTENCES[0].format(name) for name in names)]
+    assert [[link.text for link in each] for each in found] == [[name] for name in names]
+    return [each[0] for each in found]
+
+
+def test_a_town_with_a_page_links_and_is_a_place(wiki):
+    linker, towns = wiki
+    assert [(link.title, link.type) for link in links(linker, towns)] == [(town, "place") for town in towns]
+
+
+@pytest.mark.parametrize("first", [0, 1], ids=["known from red links", "never seen"])
+def test_a_town_that_is_only_spelt_like_one_with_a_page_is_nil(wiki, first):
+    linker, towns = wiki
+    found = links(linker, [*map(one_letter_off, towns[first::2])])
+    assert {(link.title, link.type) for link in found} == {(None, "place")}
+    assert min(link.confidence for link in found) > 0.5

@@ -1,0 +1,30 @@
+import pyarrow as pa
+import pytest
+
+from elgraph.entity_types import TYPES
+from elgraph.languages import rules_of
+from elgraph.training.type_seeds import fitting_types
+
+# Categories of a person, an organisation, a place and a work, as each wiki words them.
+CATEGORIES = {
+    "en": ["1867 births", "Companies established in 1976", "Rivers of Kenya", "1994 films"],
+    "de": ["Geboren 1867", "Unternehmensgründung 1976", "Fluss in Kenia", "Filmtitel 1994"],
+    "fr": ["Naissance en 1867", "Entreprise fondée en 1976", "Lac du Kenya", "Film sorti en 1994"],
+    "es": ["Nacidos en 1867", "Empresas fundadas en 1976", "Ríos de Kenia", "Películas de 1994"],
+    "ru": ["Родившиеся в 1867 году", "Компании США", "Реки Кении", "Фильмы 1994 года"],
+    "zh": ["1867年出生", "美國電腦公司", "肯尼亚河流", "1994年電影"],
+}
+
+
+@pytest.mark.parametrize("language", CATEGORIES)
+def test_a_plain_category_gives_its_type_and_no_other(language):
+    fits = fitting_types(language, category=pa.array([*CATEGORIES[language], "Zorb"]))
+    found = [[name for name, fit in zip(TYPES, row, strict=True) if fit] for row in fits]
+    assert found == [["person"], ["organisation"], ["place"], ["work"], []]
+
+
+@pytest.mark.parametrize("language", CATEGORIES)
+def test_every_type_has_seeds_and_no_pattern_fits_everything(language):
+    assert set(rules_of(language).type_seeds) == set(TYPES)
+    blank = dict.fromkeys(["category", "lead", "kind", "title", "field"], pa.array(["", "Zorb"]))
+    assert not fitting_types(language, **blank).any()
