@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import CancelledError
+
 import pytest
 import rdflib
 from hypothesis import given, settings
@@ -7,6 +10,7 @@ from elgraph.documents import Document, Link
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.nif import PREFIXES, read_nif, read_request, to_nif
+from elgraph.turns import Turns
 
 NIF = rdflib.Namespace("http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#")
 ITS = rdflib.Namespace("http://www.w3.org/2005/11/its/rdf#")
@@ -23,6 +27,12 @@ MARKED = f"""{RAW}
 def test_a_request_has_its_mentions_given_or_detected():
     assert read_request(RAW) == [Document(CONTEXT, "😀 Oslo\r\nBob")]
     assert read_request(MARKED) == [Document(CONTEXT, "😀 Oslo\r\nBob", ((2, 6),))]
+
+
+def test_parsing_ends_when_its_client_has_left():
+    (cancelled := threading.Event()).set()
+    with pytest.raises(CancelledError), Turns().take(cancelled):
+        read_request(f"{MARKED} never reached")
 
 
 def test_the_answer_annotates_the_context_that_was_posted():

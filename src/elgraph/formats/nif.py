@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from elgraph.formats.labels import (
     place,
     title_of,
 )
+from elgraph.turns import give_way, giving_way
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
@@ -49,7 +51,7 @@ def read_nif(turtle: str) -> list[GoldDocument]:
     if not texts:
         raise InputError("the NIF has no context with a nif:isString.")
     mentions: dict[str, list[GoldMention]] = {context: [] for context in texts}
-    for node, about in triples.items():
+    for node, about in giving_way(triples.items()):
         if node not in texts and NIF + "referenceContext" in about and _is_mention(node, triples):
             # Where the reference leads nowhere, the phrase's address may still extend its context's.
             named = [*about[NIF + "referenceContext"], node.rpartition(",char=")[0]]
@@ -181,6 +183,7 @@ def _parse(turtle: str) -> Triples:
             return s
 
         def makeStatement(self, quadruple: Any, why: object = None) -> None:
+            give_way()
             _, predicate, subject, value = quadruple
             if isinstance(predicate, tuple):  # how the parser hands over the keyword "a"
                 predicate = predicate[1]
@@ -190,7 +193,7 @@ def _parse(turtle: str) -> Triples:
         SinkParser(Sink(Graph()), baseURI="http://localhost/", turtle=True).loadBuf(turtle)
     except BadSyntax as error:
         raise InputError(f"line {error.lines + 1} is not valid Turtle.") from None
-    except LimitError:
+    except (LimitError, CancelledError):
         raise
     except Exception:  # On cut-off input the parser raises anything from IndexError to a bare Exception.
         raise InputError("the NIF is not valid Turtle.") from None
