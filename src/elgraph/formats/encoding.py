@@ -11,6 +11,7 @@ _UNLIKELY = (
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ASCII = bytes(range(128))
 _SAMPLE_LINES = 100
+_SHIFT_TO_KANJI = b"\x1b$B"  # ISO-2022-JP, in which Japanese mail is sent, has no byte beyond ASCII
 
 
 def encoding_of(block: bytes) -> str | None:
@@ -32,7 +33,9 @@ def encoding_of(block: bytes) -> str | None:
 
 def _telling_lines(block: bytes) -> bytes:
     """The half with the most bytes beyond ASCII, since English around a few names would drown them."""
-    lines = [line for line in block.splitlines(keepends=True) if not line.isascii()]
+    lines = [
+        line for line in block.splitlines(keepends=True) if not line.isascii() or _SHIFT_TO_KANJI in line
+    ]
     sound = [line for line in lines if line.decode(errors="ignore").encode() == line]
     if 2 * len(sound) >= len(lines):
         lines = sound  # For one bad line, chardet would rule UTF-8 out.
