@@ -2,17 +2,19 @@
 
     python benchmarks/papers.py [--home DIR] [--mentions 60000] [--only strategies|steps|ablations] GOLD...
 
-The knowledge base must be trained. Its vectors are reused; scorers and rankers are trained again, each on
-`--mentions` examples from held-out pages, and the home is not changed.
+The knowledge base must be trained. Its vectors are reused. The ablated scorers are trained on `--mentions`
+examples from held-out pages, and α and the papers' GCS weights on fewer. The home is not changed.
 """
 
 import argparse
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from elgraph.linker.steps import Steps
+import torch
 from measure import print_table
 
 from elgraph.arrays import best_of_groups
@@ -21,153 +23,203 @@ from elgraph.embeddings.pages import index_titles
 from elgraph.formats.gold import read_gold_sets
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.home import Home
+from elgraph.linker.candidates.finder import CandidateFinder, Query
+from elgraph.linker.candidates.merging import LookUp
 from elgraph.linker.candidates.name_table import NameTable
-from elgraph.linker.gcs.joint_assignment import choose_jointly
+from elgraph.linker.gcs.linking_factor import GcsWeights, group_strengths
+from elgraph.linker.mentions.spelling import spelling
 from elgraph.linker.models import Models
 from elgraph.linker.pipeline import Pipeline
-from elgraph.linker.ranking.ranker import SO_FAR, Equation16
-from elgraph.linker.ranking.scorer import Scorer
+from elgraph.linker.ranking.ranker import Equation16
+from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
 from elgraph.progress import Progress
-from elgraph.training.gcs_weights import fit_weights
-from elgraph.training.labelled_batches import make_lessons
-from elgraph.training.ranker import RankingSet, fit_alpha
+from elgraph.training import gcs_weights
+from elgraph.training.labelled_batches import labelled_batches
+from elgraph.training.ranker import fit_alpha
 from elgraph.training.ranking import gcs_problems
+from elgraph.training.ranking_set import RankingSet
 from elgraph.training.run import TrainingRun
 from elgraph.training.scorer import choose_pairs, train_scorer
-from elgraph.training.stages import held_out_lessons
+from elgraph.training.stages import held_out_batches
 from elgraph.training.tuning import gold_examples
+from elgraph.wiki.names import via_bits
+
+QUIET = Progress(enabled=False)
+EACH_ALONE = GcsWeights()
+
+
+class NamesFromSources(NameTable):
+    def __init__(self, graph, entities, sources):
+        super().__init__(graph, entities)
+        self.allowed = via_bits(*sources)
+
+    def get(self, keys):
+        rows, places = super().get(keys)
+        kept = rows["via"] & self.allowed > 0
+        return rows[kept], places[kept]
+
+
+class NoGuesses(CandidateFinder):
+    def _guesses(self, names, best_known):
+        return []
+
+
+class ExactNamesOnly(NoGuesses):
+    def queries(self, batch):
+        keys = (spelling(name, self.language).key for name in batch.names)
+        return [Query(mention, key, LookUp.EXACT) for mention, key in enumerate(keys)]
+
 
 STRATEGIES = {
-    "Titles only": ("title",),
-    "+ 1 noise removal": ("title",),
-    "+ 2 anchors": ("title", "anchor"),
-    "+ 3 redirects, disambiguation": ("title", "anchor", "redirect", "disambiguation"),
-    "+ 4 aliases": ("title", "anchor", "redirect", "disambiguation", "alias"),
+    "Titles only": (ExactNamesOnly, ("title",)),
+    "+ 1 noise removal": (NoGuesses, ("title",)),
+    "+ 2 anchors": (NoGuesses, ("title", "anchor")),
+    "+ 3 redirects, disambiguation": (NoGuesses, ("title", "anchor", "redirect", "disambiguation")),
+    "+ 4 aliases": (NoGuesses, ("title", "anchor", "redirect", "disambiguation", "alias")),
 }
+
+
+def hold_at_zero(weight, first_column=0):
+    """These columns start at zero and get no gradient."""
+    kept = torch.arange(weight.shape[1]) < first_column
+    weight.data *= kept
+    weight.register_hook(lambda gradient: gradient * kept.to(gradient.device))
+
+
+class OneWay(SaEsf):
+    def __init__(self, settings):
+        super().__init__(settings)
+        for lstm in (self.context_lstm, self.description_lstm):
+            hold_at_zero(lstm.output.weight, first_column=lstm.units)
+
+
+class EvenAttention(SaEsf):
+    def __init__(self, settings, *, context=False, description=False):
+        super().__init__(settings)
+        if context:
+            hold_at_zero(self.context_attention.score.weight)
+        if description:
+            hold_at_zero(self.description_attention.score.weight)
+
+
+class NoStructure(SaEsf):
+    def forward(self, mentions, entities, *rows):
+        return super().forward(mentions, replace(entities, structure=0 * entities.structure), *rows)
+
+
 ABLATIONS = {
-    "SA-ESF": (),
-    "LS: one-way LSTM": ("backward",),
-    "NA: no attention": ("context_attention", "description_attention"),
-    "MA: attention on the mention only": ("description_attention",),
-    "EA: attention on the entity only": ("context_attention",),
-    "ES: no structure vector": ("structure",),
+    "SA-ESF": SaEsf,
+    "LS: one-way LSTM": OneWay,
+    "NA: no attention": partial(EvenAttention, context=True, description=True),
+    "MA: attention on the mention only": partial(EvenAttention, description=True),
+    "EA: attention on the entity only": partial(EvenAttention, context=True),
+    "ES: no structure vector": NoStructure,
 }
-QUIET = Progress(enabled=False)
+
+
+def fit_pair_weights(problems, gold):
+    """The same fit with every GSF at zero, which leaves θ at zero."""
+    with patch.object(gcs_weights, "group_strengths", lambda *given: 0 * group_strengths(*given)):
+        return gcs_weights.fit_weights(problems, gold)
+
+
+def with_scores(batches, pipeline):
+    return [(each, each.scored(pipeline)) for each in batches]
 
 
 class Study:
-    def __init__(self, graph, models, gold, scratch, budget):
-        self.models, self.steps = models, Steps(graph, models.embeddings, own_entities=False)
-        self.titled = {
-            name: sum(bool(m.title) for d in docs for m in d.mentions) for name, docs in gold.items()
-        }
-        self.gold = {
-            name: list(make_lessons(gold_examples(docs, self.steps), self.steps))
-            for name, docs in gold.items()
-        }
-        self.run = TrainingRun(graph.build, graph, scratch, models.embeddings.settings, QUIET)
+    def __init__(self, graph, gold, scratch, budget):
+        self.pipeline = Pipeline(graph, Models.of(graph.build))
+        self.by_prior = self.pipeline.using(shortlister=Equation16(1))
+        self.titled = [sum(bool(m.title) for d in docs for m in d.mentions) for docs in gold.values()]
+        self.gold = [
+            list(labelled_batches(gold_examples(docs, self.pipeline), self.pipeline))
+            for docs in gold.values()
+        ]
+        self.run = TrainingRun(graph.build, graph, scratch, self.pipeline.settings, QUIET)
         self.budget = budget
 
-    def shares(self, count_right):
-        """For each set, the share of titled mentions that `count_right(lesson)` adds up to; then the mean."""
-        shares = [sum(map(count_right, lessons)) / self.titled[name] for name, lessons in self.gold.items()]
-        return [f"{share:.3f}" for share in (*shares, np.mean(shares))]
-
     def strategies(self):
-        steps = self.steps
-        finders = {
-            label: replace(
-                steps.finder,
-                names=NameTable(steps.graph, steps.entities, sources),
-                noise_removal=label != "Titles only",
-                guesses=False,
+        pipeline = self.pipeline
+        for label, (kind, sources) in STRATEGIES.items():
+            names = NamesFromSources(pipeline.graph, pipeline.entities, sources)
+            finder = kind(**vars(pipeline.finder) | {"names": names})
+            yield [label, *self.recall(lambda each, finder=finder: finder.find(each.batch))]
+        yield ["+ short forms, guesses, probable redirects", *self.recall(self.best_few(MAX_CANDIDATES))]
+        yield ["The shortlist", *self.recall(self.shortlisted)]
+
+    def linking_steps(self):
+        fitting = with_scores(self.held_out(1, self.budget // 3), self.by_prior)
+        ranker, scored = fit_alpha(RankingSet.of_shortlists(fitting)), self.scored_gold(self.by_prior)
+        yield ["Prior", *self.accuracy(scored, Equation16(1))]
+        yield [f"+ scorer, equation 16 (α = {ranker.alpha:.2f})", *self.accuracy(scored, ranker)]
+        posed = [
+            problem
+            for batch, each in fitting
+            for problem in gcs_problems(
+                each.graphs, ranker.rank(each.evidence).candidates, batch.is_right(each.shortlist.candidates)
             )
-            for label, sources in STRATEGIES.items()
-        }
-        for label, finder in finders.items():
-            yield [label, *self.shares(lambda each, f=finder: each.is_right(f.find(each.batch)[0]).sum())]
+        ]
+        problems, gold = [problem for problem, _ in posed], [columns for _, columns in posed]
+        yield ["+ pairwise relatedness", *self.accuracy(scored, ranker, fit_pair_weights(problems, gold))]
+        yield ["+ GCS groups", *self.accuracy(scored, ranker, gcs_weights.fit_weights(problems, gold))]
 
-        def among_the_best(lesson):
-            scores = self.models.shortlister.rank(lesson.evidence)[0]
-            best = best_of_groups(scores, lesson.candidates.mentions, MAX_CANDIDATES)
-            return lesson.is_right(lesson.candidates)[best].sum()
+        models, scored = self.pipeline.models, self.scored_gold(self.pipeline)
+        yield ["Default: shortlist ranker", *self.recall(self.best_few(1))]
+        yield ["Default: + scorer and relatedness", *self.accuracy(scored, models.ranker)]
+        yield ["Default: + GCS", *self.accuracy(scored, models.ranker, models.gcs)]
 
-        yield ["+ short forms, guesses, probable redirects", *self.shares(among_the_best)]
+    def ablations(self):
+        inputs = self.pipeline.scorer.inputs
+        pairs = choose_pairs(
+            ((each, self.shortlisted(each)) for each in self.held_out(0, self.budget)), inputs
+        )
+        fitting = self.held_out(1, self.budget // 6)
+        for label, network in ABLATIONS.items():
+            torch.manual_seed(0)
+            pipeline = self.by_prior.using(
+                scorer=train_scorer(network(inputs.settings), pairs, inputs, QUIET)
+            )
+            ranker = fit_alpha(RankingSet.of_shortlists(with_scores(fitting, pipeline)))
+            scored = self.scored_gold(pipeline)
+            yield [label, *self.accuracy(scored, ranker), self.accuracy(scored, Equation16(0))[-1]]
 
     def held_out(self, half, budget):
         self.run.work.mkdir(exist_ok=True)
         index_titles(self.run.build.tables, self.run.work)
-        return held_out_lessons(self.run, self.steps, half, budget)
+        return held_out_batches(self.run, self.pipeline, half, budget)
 
-    def scored(self, lesson, scorer):
-        """The candidates with the best priors, with the scorer's evidence."""
-        shortlist = self.steps.shortlist(lesson.candidates, lesson.evidence, Equation16(1))
-        weighed = self.steps.score_and_relate(lesson.batch, shortlist, scorer)
-        return weighed.evidence, weighed.graphs, lesson.is_right(shortlist.candidates)
+    def shortlisted(self, labelled):
+        return self.pipeline.shortlist(labelled.candidates, labelled.evidence).candidates
 
-    def ranked(self, ranker, scored, weights=None):
-        def count_right(lesson):
-            evidence, graphs, right = scored[id(lesson)]
-            scores = ranker.rank(evidence)[0]
-            if weights is None:
-                return right[best_of_groups(scores, evidence.owners, 1)].sum()
-            winners = choose_jointly(graphs, scores, evidence.owners, len(lesson.batch), weights)
-            return right[winners[winners >= 0]].sum()
+    def best_few(self, count):
+        """Picks that many candidates for each mention, by the shortlist ranker."""
 
-        return self.shares(count_right)
+        def pick(labelled):
+            scores = self.pipeline.models.shortlister.rank(labelled.evidence).candidates
+            return labelled.candidates.take(best_of_groups(scores, labelled.candidates.mentions, count))
 
-    def equation_16(self, network, fitting):
-        scorer = Scorer(network, self.steps.scorer_inputs)
-        lessons = [*fitting, *(lesson for lessons in self.gold.values() for lesson in lessons)]
-        scored = {id(lesson): self.scored(lesson, scorer) for lesson in lessons}
-        sets = (RankingSet.of(scored[id(each)][0], scored[id(each)][2], each) for each in fitting)
-        return fit_alpha(RankingSet.join(sets)), scored
+        return pick
 
-    def linking_steps(self):
-        fitting = self.held_out(1, self.budget // 3)
-        ranker, scored = self.equation_16(self.models.scorer, fitting)
-        yield ["Prior", *self.ranked(Equation16(1), scored)]
-        yield [f"+ scorer, equation 16 (α = {ranker.alpha:.2f})", *self.ranked(ranker, scored)]
-        posed = [
-            problem
-            for evidence, graphs, right in (scored[id(lesson)] for lesson in fitting)
-            for problem in gcs_problems(graphs, ranker.rank(evidence)[0], right)
-        ]
-        for label, groups in (("+ pairwise relatedness", False), ("+ GCS groups", True)):
-            yield [label, *self.ranked(ranker, scored, fit_weights(*zip(*posed, strict=True), groups=groups))]
+    def scored_gold(self, pipeline):
+        return [with_scores(batches, pipeline) for batches in self.gold]
 
-        pipeline = Pipeline(self.steps, self.models, "")
-        outcomes = {
-            id(each): pipeline.decide(each.batch) for lessons in self.gold.values() for each in lessons
-        }
-        choices = {
-            "Default: shortlist ranker": lambda o: best_of_groups(
-                o.shortlist.evidence.pairs[:, SO_FAR], o.shortlist.candidates.mentions, 1
-            ),
-            "Default: + scorer and relatedness": lambda o: best_of_groups(
-                o.scores, o.shortlist.candidates.mentions, 1
-            ),
-            "Default: + GCS": lambda o: o.winners[o.winners >= 0],
-        }
-        for label, chosen in choices.items():
+    def recall(self, pick):
+        return self.shares(sum(each.is_right(pick(each)).sum() for each in batches) for batches in self.gold)
 
-            def count_right(lesson, chosen=chosen):
-                outcome = outcomes[id(lesson)]
-                return lesson.is_right(outcome.shortlist.candidates)[chosen(outcome)].sum()
+    def accuracy(self, scored_sets, ranker, gcs=EACH_ALONE):
+        pipeline = self.pipeline.using(ranker=ranker, gcs=gcs)
 
-            yield [label, *self.shares(count_right)]
+        def count_right(labelled, scored):
+            winners = pipeline.choose(labelled.batch, labelled.candidates, scored).winners
+            return labelled.is_right(scored.shortlist.candidates)[winners[winners >= 0]].sum()
 
-    def ablations(self):
-        steps = self.steps
-        shortlists = (
-            (each, steps.shortlist(each.candidates, each.evidence, self.models.shortlister).candidates)
-            for each in self.held_out(0, self.budget)
-        )
-        pairs, fitting = choose_pairs(shortlists, steps.scorer_inputs), self.held_out(1, self.budget // 6)
-        for label, omit in ABLATIONS.items():
-            inputs = replace(steps.scorer_inputs, settings=replace(steps.settings, omit=omit))
-            ranker, scored = self.equation_16(train_scorer(pairs, inputs, QUIET), fitting)
-            yield [label, *self.ranked(ranker, scored), self.ranked(Equation16(0), scored)[-1]]
+        return self.shares(sum(count_right(*each) for each in batches) for batches in scored_sets)
+
+    def shares(self, counts):
+        """Each set's count as a share of its mentions with a title; then the mean."""
+        shares = [count / titled for count, titled in zip(counts, self.titled, strict=True)]
+        return [f"{share:.3f}" for share in (*shares, np.mean(shares))]
 
 
 def main():
@@ -177,13 +229,13 @@ def main():
     parser.add_argument("--mentions", type=int, default=60_000)
     parser.add_argument("--only", choices=["strategies", "steps", "ablations"], action="append")
     options = parser.parse_args()
-    gold = {name: documents for path in options.gold for name, documents in read_gold_sets(path).items()}
+    gold = read_gold_sets(*options.gold)
     home = Home.at(options.home)
     with (
         open_graph(home, home.live(), ServerSettings.from_environment()) as graph,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        study = Study(graph, Models.of(graph.build), gold, Path(scratch), options.mentions)
+        study = Study(graph, gold, Path(scratch), options.mentions)
         tables = {
             "strategies": (["Candidate recall", *gold, "Mean"], study.strategies),
             "steps": (["Accuracy", *gold, "Mean"], study.linking_steps),
