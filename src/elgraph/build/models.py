@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from elgraph.build.checkpoints import Checkpoint, Training, sync_folder
 from elgraph.build.disk import bytes_for_models, require_free_space
 from elgraph.build.labels import kept_labels
+from elgraph.build.summary import NOT_TUNED
 from elgraph.build.switching import delete_unused_models, live_or_none, server_of
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument
@@ -86,4 +87,4 @@ def _tune_again(
     try:
         tune(run, run.folder, labels)
     except InputError as error:
-        run.record({"Not tuned on your labels": str(error)}, tuned=None)
+        run.record({NOT_TUNED: str(error)}, tuned=None)

@@ -4,6 +4,7 @@ import json
 
 from elgraph.home import Build
 
+NOT_TUNED = "Not tuned on your labels"
 _COUNTS = {
     "articles": "Articles",
     "entities": "Entities",
@@ -48,7 +49,10 @@ def _describe_models(build: Build) -> list[tuple[str, str]]:
         return [("Models", "none yet; run `elgraph train`")]
     try:
         record = json.loads((build.models / "models.json").read_bytes())
-        report = record["report"] | (record.get("tuned") or {}).get("report", {})
+        report = record["report"]
+        if tuned := record.get("tuned"):
+            report.pop(NOT_TUNED, None)  # The training found the labels too few, and more have come since.
+            report |= tuned["report"]
     except (OSError, ValueError, KeyError):
         return [("Models", "damaged; run `elgraph train`")]
     return [("Models", str(build.models)), *((label, str(value)) for label, value in report.items())]
