@@ -28,10 +28,12 @@ from release_fixtures import login
 
 from elgraph import KnowledgeBaseError, Linker
 from elgraph.build.switching import stop_servers
+from elgraph.build.upgrade import _old_settings
 from elgraph.cli import main
 from elgraph.graph.connection import connect, open_graph
 from elgraph.graph.server import java
-from elgraph.home import Home
+from elgraph.home import Build, Home
+from elgraph.linker.settings import _PRESETS
 
 INGEST = "ingest enwiki-20260101-pages-articles.xml --workers 1"
 TRAINED = f"{INGEST} --preset quick --set scorer_mentions=200 --set ranker_mentions=200"
@@ -204,6 +206,15 @@ def test_without_its_shards_a_home_takes_a_dump_and_without_its_graph_nothing(
     new = ingest(home, write_dump(tmp_path, 2), user_server, train=False)
     assert list(home.builds.iterdir()) == [new.path] and node_count(user_cypher, home, old) == 0
     assert own_entities(home, user_server) == OWN
+
+
+@pytest.mark.parametrize(("stored", "used"), [(0.1, 0.07), (0.3, 0.3)])
+def test_a_fitted_setting_comes_along_only_if_the_user_chose_it(tmp_path, monkeypatch, stored, used):
+    monkeypatch.setitem(_PRESETS["quick"], "namesake_share", 0.07)
+    fields = {"name": "quick", "scorer_mentions": 200, "namesake_share": stored}
+    (tmp_path / "models.json").write_text(json.dumps({"settings": fields}))
+    settings = _old_settings(Build("old", tmp_path, models=tmp_path, format=1))
+    assert (settings.scorer_mentions, settings.namesake_share) == (200, used)
 
 
 @pytest.mark.parametrize("command", [*OTHER_COMMANDS, "demo", "upgrade"])

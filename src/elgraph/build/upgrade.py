@@ -32,6 +32,8 @@ _OLD_PAGES = (
     "Its pages are as the old version read them. What only a dump can give comes with the next "
     "`elgraph ingest`."
 )
+# By preset. It was fitted to that version's training, so it comes along only if the user chose another.
+_OLD_NAMESAKE_SHARES = {"default": 0.25, "paper": 0.25, "quick": 0.1}
 
 
 def upgrade(home: Home, *, server: ServerSettings | None, progress: Progress) -> tuple[Build, list[str]]:
@@ -121,4 +123,6 @@ def _old_settings(old: Build) -> TrainingSettings:
     settings = TrainingSettings()
     with suppress(KeyError, InputError):
         settings = TrainingSettings.preset(fields["name"])
+        if fields["namesake_share"] == _OLD_NAMESAKE_SHARES[settings.name]:
+            del fields["namesake_share"]
     return replace(settings, **{name: fields[name] for name in settings.adjustable() if name in fields})
