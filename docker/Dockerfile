@@ -13,6 +13,8 @@ FROM python:3.12-slim
 RUN useradd --create-home --uid 10001 elgraph && install -d -o elgraph -g elgraph /data
 COPY --from=build /opt/elgraph /opt/elgraph
 ENV PATH=/opt/elgraph/bin:$PATH ELGRAPH_HOME=/data/home XDG_CACHE_HOME=/data/cache
+# Published ports do not arrive on loopback, so host names are checked only if one is given.
+ENV ELGRAPH_ALLOWED_HOSTS=elgraph
 USER 10001
 WORKDIR /data
 VOLUME /data

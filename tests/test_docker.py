@@ -1,4 +1,4 @@
-"""What can be checked of the compose file with no engine."""
+"""What can be checked of the image and the compose file with no engine."""
 
 import json
 import os
@@ -12,10 +12,10 @@ from elgraph.graph.server.config import Ports, server_settings
 
 COMPOSE = Path(__file__).parents[1] / "docker/compose.yaml"
 
-pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not on PATH.")
-
 
 def config(**environment):
+    if not shutil.which("docker-compose"):
+        pytest.skip("docker-compose is not on PATH.")
     command = ["docker-compose", "--env-file", os.devnull, "--file", COMPOSE, "config", "--format", "json"]
     return subprocess.run(command, env={**os.environ, **environment}, capture_output=True, text=True)
 
@@ -42,6 +42,11 @@ def test_ports_are_on_loopback_and_the_password_is_in_no_command(services):
 
 def test_the_service_checks_host_names_though_it_listens_on_all_addresses(services):
     assert services["elgraph"]["environment"]["ELGRAPH_ALLOWED_HOSTS"] == "elgraph"
+
+
+def test_the_image_checks_host_names_without_the_compose_file():
+    last_stage = COMPOSE.with_name("Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert "ENV ELGRAPH_ALLOWED_HOSTS=elgraph" in last_stage.splitlines()
 
 
 def test_neo4j_is_as_private_as_our_own_server(services):
