@@ -66,7 +66,7 @@ def show(page, tmp_path):
     assert logged == []
 
 
-def test_a_click_shows_rivals_attention_and_subgraph(page, show):
+def test_a_click_shows_candidates_attention_and_subgraph(page, show):
     show(georgia())
     page.locator(".mention", has_text="Atlanta").click()
     expect(page.locator("#answer")).to_have_text("Atlanta")

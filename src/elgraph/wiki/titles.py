@@ -10,8 +10,8 @@ MAX_TITLE_BYTES = 255
 
 ENTITY = re.compile(r"&#?\w{1,8};")
 _BIDI_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
-# MediaWiki's own capitals. Gagauz, Kirmanjki and Laz take the rules of Turkish, their fallback language.
-_OWN_CAPITALS = {
+# As in MediaWiki. Gagauz, Kirmanjki and Laz take the rules of Turkish, their fallback language.
+_SPECIAL_CAPITALS = {
     **{(language, "i"): "İ" for language in ("tr", "az", "gag", "kiu", "lzz")},
     ("kaa", "ı"): "Í",
 }
@@ -28,7 +28,7 @@ class TitleCase:
         if self.is_sensitive:
             return title
         # Title case leaves Georgian alone, as MediaWiki does; "ß" has no capital of one letter.
-        first = _OWN_CAPITALS.get((self.language, title[:1])) or title[:1].title()
+        first = _SPECIAL_CAPITALS.get((self.language, title[:1])) or title[:1].title()
         return first + title[1:] if len(first) == 1 else title
 
 
