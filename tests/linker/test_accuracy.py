@@ -1,0 +1,90 @@
+"""Each part of linking earns its place, on a generated wiki that goes through a real ingest."""
+
+from dataclasses import replace
+from itertools import permutations
+from statistics import mean
+
+import pytest
+from small_wikis import QUICK, build
+from topical_wiki import TopicalWiki
+
+from elgraph import Document, Linker
+from elgraph.linker.gcs.linking_factor import GcsWeights
+from elgraph.linker.models import Models
+from elgraph.linker.pipeline import Pipeline
+from elgraph.linker.results.decision import Request
+
+SETTINGS = replace(
+    QUICK,
+    skipgram_threads=1,
+    dimensions=16,
+    context_words=4,
+    description_words=6,
+    scorer_epochs=12,
+    scorer_batch=64,
+    scorer_rate=0.01,
+    # The wiki is so easy that the usual gap would leave the scorer hardly a wrong candidate to learn from.
+    shortlist_gap=50,
+)
+
+
+@pytest.fixture(scope="module")
+def wiki():
+    return TopicalWiki(seed=0)
+
+
+@pytest.fixture(scope="module")
+def topical_linker(wiki, tmp_path_factory, user_server):
+    home = build(tmp_path_factory.mktemp("topical"), user_server, "en", wiki.pages(), SETTINGS)
+    with Linker.open(home, server=user_server) as linker:
+        yield linker
+
+
+@pytest.fixture(scope="module")
+def among_their_words(wiki, topical_linker):
+    """Each sense of each shared name, with its link in new sentences that hold no other name."""
+    senses = wiki.shared * 5
+    documents = [document(wiki.sentence(sense), [sense]) for sense in senses]
+    linked = topical_linker.link_many(documents, threshold=0, top=5)
+    return [(sense, each.links[0]) for sense, each in zip(senses, linked, strict=True)]
+
+
+def document(text, senses):
+    starts = [text.index(sense.name) for sense in senses]
+    spans = tuple((start, start + len(sense.name)) for start, sense in zip(starts, senses, strict=True))
+    return Document(text, text, spans)
+
+
+def leads_by(score, sense, link):
+    """Whether the right candidate has the highest score. A tie is a miss."""
+    scores = {candidate.title: getattr(candidate, score) or 0 for candidate in link.candidates}
+    return scores.pop(sense.title) > max(scores.values())
+
+
+def test_context_beats_the_prior(among_their_words):
+    # Half of the senses are rare, and the prior must miss those.
+    assert mean(leads_by("prior", *each) for each in among_their_words) == pytest.approx(0.5, abs=0.1)
+    assert mean(link.title == sense.title for sense, link in among_their_words) > 0.9
+
+
+def test_the_scorer_alone_beats_chance(among_their_words):
+    """Of a name's two senses, any fixed preference gets half."""
+    assert mean(leads_by("context", *each) for each in among_their_words) > 0.75
+
+
+def test_gcs_overturns_a_local_favourite(wiki, topical_linker):
+    """The first name's common sense has the prior and the words for it. Only the rare senses are related."""
+    rare = [sense for sense in wiki.shared if sense.is_rare]
+    cases = [(a, b, count) for a, b in permutations(rare, 2) if a.topic == b.topic for count in (1, 2, 3)]
+    documents = [
+        document(f"{a.name} and {b.name} {wiki.words_against(a, count)}", [a, b]) for a, b, count in cases
+    ]
+
+    def accuracy(linked):
+        return mean(each.links[0].title == a.title for each, (a, _, _) in zip(linked, cases, strict=True))
+
+    # The ranker sees relatedness too, so the baseline is the whole pipeline with no weight on GCS's terms.
+    each_alone = Pipeline(topical_linker.graph, replace(Models.of(topical_linker.build), gcs=GcsWeights()))
+    local = accuracy(each_alone.link(documents, Request(threshold=0, top=0, explain=False)))
+    joint = accuracy(topical_linker.link_many(documents, threshold=0))
+    assert joint > max(local + 0.1, 0.5)
