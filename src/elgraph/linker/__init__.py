@@ -1,1 +1,1 @@
-"""Mentions, candidates, the SA-ESF scorer, relatedness, GCS, and their training."""
+"""Mentions, candidates, the SA-ESF scorer, relatedness and GCS."""
