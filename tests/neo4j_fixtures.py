@@ -284,9 +284,9 @@ def tiny_document():
 
     candidates = (candidate("Mercury (planet)", 0.75), candidate("Mercury (element)", 0.0625))
     links = (
-        Link(0, 7, "Mercury", "Mercury (planet)", None, None, 0.75, candidates),
-        Link(12, 17, "Venus", "Venus", None, None, 1.0, (candidate("Venus", 1.0),)),
-        Link(24, 29, "Zorbl", None, None, None, 0.5),
+        Link(0, 7, "Mercury", "Mercury (planet)", None, None, 0.75, candidates, "place", "Q3"),
+        Link(12, 17, "Venus", "Venus", None, None, 1.0, (candidate("Venus", 1.0),), "place", "Q9"),
+        Link(24, 29, "Zorbl", None, None, None, 0.5, (), "place", "nil:zorbl"),
     )
     relations = (Relation("Mercury (planet)", "Venus", 0.5), Relation("Mercury (element)", "Venus", 0.125))
     return LinkedDocument("sky", "Mercury and Venus orbit Zorbl.", links, relations)

@@ -1,5 +1,9 @@
+from contextlib import closing
+
 import pytest
 import spacy
+from release_fixtures import login
+from small_wikis import QUICK, build
 from spacy.tokens import DocBin
 
 from elgraph.errors import InputError
@@ -54,7 +58,21 @@ def test_existing_entities_keep_their_spans_labels_and_ids(pipeline, linker):
 def test_mentions_are_detected_when_no_component_sets_any(pipeline, linker):
     docs = list(pipeline().pipe(TEXTS, batch_size=2))
     assert [entities(doc) for doc in docs] == [expected(linker, text) for text in TEXTS]
-    assert {ent.label_ for ent in docs[0].ents} == {"ENTITY"}
+    assert [(ent.label_, ent._.kb_type, ent._.kb_entity_id) for ent in docs[0].ents] == [
+        (link.type, link.type, link.entity_id) for link in linker.link(TEXT).links
+    ]
+    labels = {ent.text: ent.label_ for ent in docs[0].ents}
+    assert (labels["Abraham Lincoln"], labels["Alabama"]) == ("person", "place")
+
+
+def test_a_wiki_without_types_gives_one_label(tmp_path, user_server, monkeypatch):
+    home = build(tmp_path, user_server, "lv", {"Rīga": "Rīga ir pilsēta."}, QUICK)
+    for name, value in login(user_server).items():
+        monkeypatch.setenv(name, value)
+    nlp = spacy.blank("xx")
+    with closing(nlp.add_pipe("elgraph", config={"home": str(home.path)})):
+        (riga,) = nlp("mēs braucām uz Rīga").ents
+    assert (riga.label_, riga._.kb_type, riga._.kb_entity_id) == ("ENTITY", None, "Rīga")
 
 
 def test_detected_mentions_are_widened_to_whole_tokens(pipeline):
@@ -104,5 +122,6 @@ def test_worker_processes_link_the_same(pipeline):
 
 def test_kb_id_can_be_the_wikidata_id_and_falls_back_to_the_title(pipeline):
     assert pipeline(PATTERNS, kb_id="qid")(TEXT).ents[0].kb_id_ == "Abraham Lincoln"
+    assert pipeline(PATTERNS, kb_id="entity_id")(TEXT).ents[1].kb_id_ == "nil:zorblat-quux"
     with pytest.raises(InputError, match="'url'"):
         pipeline(kb_id="url")

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from elgraph import Linker
 
 NIL = "NIL"  # as spaCy's own EntityLinker writes it
-DETECTED_LABEL = "ENTITY"
+UNTYPED_LABEL = "ENTITY"  # spaCy drops an entity that has no label
 
-_LINK_FIELDS = ("title", "url", "qid", "confidence")
+_LINK_FIELDS = ("title", "url", "qid", "confidence", "type", "entity_id")
 _CANDIDATE_FIELDS = ("title", "url", "qid", "score", "prior", "context", "coherence")
 
 for _field in _LINK_FIELDS:
@@ -50,8 +50,8 @@ def make_component(
     concepts: bool,
     labels_discard: list[str],
 ) -> "LinkerComponent":
-    if kb_id not in ("title", "qid"):
-        raise InputError(f'kb_id must be "title" or "qid", not {kb_id!r}.')
+    if kb_id not in ("title", "qid", "entity_id"):
+        raise InputError(f'kb_id must be "title", "qid" or "entity_id", not {kb_id!r}.')
     return LinkerComponent(
         home, kb_id=kb_id, threshold=threshold, top=top, concepts=concepts, labels_discard=labels_discard
     )
@@ -150,7 +150,7 @@ def _set_detected_entities(doc: Doc, links: Iterable[Link]) -> list[tuple[Span, 
     """Widen each mention to whole tokens. Where two then share a token, the longer stays."""
     by_span: dict[Span, Link] = {}
     for link in links:
-        if span := doc.char_span(link.start, link.end, DETECTED_LABEL, alignment_mode="expand"):
+        if span := doc.char_span(link.start, link.end, link.type or UNTYPED_LABEL, alignment_mode="expand"):
             by_span.setdefault(span, link)
     entities = filter_spans(by_span)
     doc.set_ents(entities)

@@ -27,6 +27,18 @@ def test_results_are_known_in_every_format_under_any_name(tmp_path, form, run):
     assert [document.text for document in read_documents([tmp_path])] == ["Paris"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"id","start","end","text","title","url","qid","confidence","candidate_1","candidate_1_score"\n',
+        "a.txt\nStart  End  Mention  Entity  Confidence\n    0    5  Paris    Paris         0.90\n",
+    ],
+)
+def test_results_without_types_from_the_first_version_are_known(tmp_path, text):
+    (tmp_path / "a").write_text(text)
+    assert holds_results(tmp_path / "a")
+
+
 def test_results_that_were_cut_short_are_known(tmp_path):
     (tmp_path / "a.jsonl").write_text("".join(WRITERS["json"](RUNS["long"], 0))[:200])
     assert holds_results(tmp_path / "a.jsonl")

@@ -104,6 +104,16 @@ def test_nil_is_shown_with_and_without_rejected_candidates(page, show):
     assert page.locator("tr.loser th").all_text_contents() == ["Will Smith"]
 
 
+def test_the_panel_tells_the_type_and_the_id(page, show):
+    text = "Zorblat met Smith."
+    typed = replace(link(text, 0, 7), type="person", entity_id="nil:zorblat")
+    show(LinkedDocument(1, text, (typed, replace(link(text, 12, 17), entity_id=HOSTILE))))
+    expect(page.locator("#identity")).to_have_text("person · nil:zorblat")
+    expect(page.locator(".mention").first).to_have_attribute("title", "NIL (person, 90%)")
+    page.click("#next")
+    expect(page.locator("#identity")).to_have_text(HOSTILE)
+
+
 def test_any_text_and_spans_are_shown_exactly(page, show):
     seeded = random.Random(5)
     alphabet = [

@@ -15,9 +15,9 @@ DOCUMENT = LinkedDocument(
     "d",
     "Paris, France, Zorblat, Paris",
     (
-        Link(0, 5, "Paris", "Paris", CITY.url, "Q90", 0.8, (CITY, HERO)),
+        Link(0, 5, "Paris", "Paris", CITY.url, "Q90", 0.8, (CITY, HERO), "place", "Q90"),
         Link(7, 13, "France", "France", None, None, 0.9),
-        Link(15, 22, "Zorblat", None, None, None, 0.6),
+        Link(15, 22, "Zorblat", None, None, None, 0.6, (), "person", "nil:zorblat"),
         Link(24, 29, "Paris", "Paris", CITY.url, "Q90", 0.8, (CITY,)),
     ),
     (Relation("Paris", "France", 0.7),),
@@ -38,6 +38,15 @@ def test_networkx_graph_has_each_mention_and_each_entity_once():
         "kind": "LINKED_TO", "confidence": 0.8, "score": 0.8, "prior": 0.9, "context": 0.7, "coherence": 0.0
     }  # fmt: skip
     assert graph.nodes["d/mention/0"]["start"] == 0
+
+
+def test_mentions_and_their_winners_have_a_type_and_an_id():
+    nodes = to_networkx(DOCUMENT).nodes
+    keys = ("d/mention/0", "entity/Paris", "d/mention/2", "entity/Paris (mythology)")
+    assert [(nodes[key].get("type"), nodes[key].get("entity_id")) for key in keys] == [
+        ("place", "Q90"), ("place", "Q90"), ("person", "nil:zorblat"), (None, None)
+    ]  # fmt: skip
+    assert {node["type"] for node in to_py2neo(DOCUMENT).nodes} == {"place", "person", None}
 
 
 def test_networkx_graph_survives_graphml():

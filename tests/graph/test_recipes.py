@@ -59,6 +59,11 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki
             ("other.txt", ["Mercury"], 0.75),
             ("story.txt", ["Mercury"], 0.75),
         ],
+        "Who and what the saved documents are about": [
+            ("Q3", "Mercury (planet)", ["Mercury"], 2),
+            ("Q9", "Venus", ["Venus"], 2),
+            ("nil:zorbl", None, ["Zorbl"], 2),
+        ],
         "What a name can mean": [
             ("Mercury (planet)", 7, "anchor,disambiguation,base"),
             ("Mercury (element)", 5, "anchor,base"),

@@ -51,6 +51,17 @@ def test_the_subgraph_holds_mentions_scores_and_winners_and_the_record_relatedne
     assert json.loads(record)["relations"] == list(map(asdict, tiny_document.relations))
 
 
+def test_mentions_have_their_type_and_id_unless_the_first_version_saved_them(graph, tiny_document):
+    identities = f"{MENTIONS} RETURN m.type, m.entity_id ORDER BY m.start"
+    save_document(graph, tiny_document)
+    assert rows(graph, identities) == [("place", "Q3"), ("place", "Q9"), ("place", "nil:zorbl")]
+    [record] = map(json.loads, read_records(graph))
+    for link in record["links"]:
+        del link["type"], link["entity_id"]
+    store_record(graph, json.dumps(record))
+    assert rows(graph, identities) == [(None, None)] * 3
+
+
 def test_saving_a_document_under_many_ids_adds_no_relationship_between_entities(graph, tiny_document):
     between = "MATCH (:Entity {owner: $owner})-[r]->(:Entity) RETURN elementId(r) AS id ORDER BY id"
     before = rows(graph, between)

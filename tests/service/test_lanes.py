@@ -40,15 +40,15 @@ def port(linker):
 
 @pytest.fixture
 def batches(monkeypatch):
-    """The first name of each batch that is linked."""
-    names, decide = queue.Queue(), Pipeline.decide
+    """The size of each batch that is linked."""
+    sizes, decide = queue.Queue(), Pipeline.decide
 
     def watched(pipeline, batch):
-        names.put(batch.passages[0].names[0])
+        sizes.put(len(batch))
         return decide(pipeline, batch)
 
     monkeypatch.setattr(Pipeline, "decide", watched)
-    return names
+    return sizes
 
 
 def test_a_tweet_passes_three_books_and_they_are_dropped_when_their_clients_leave(port, batches):

@@ -14,6 +14,7 @@ import pytest
 import rdflib
 from playwright.sync_api import expect
 
+from elgraph.entity_types import TYPES
 from elgraph.errors import InputError
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.own_entities import add_entities, remove_entities
@@ -97,6 +98,19 @@ def test_one_or_many_documents_are_linked_as_by_the_library(client, linker):
         library_answers(linker, text) for text in TEXTS
     ]
     assert client.post("/link", json=[]).json() == []
+
+
+def test_links_and_entities_have_the_same_type_and_id(client):
+    body = {
+        "text": "Abraham Lincoln met Zorblat Quux.",
+        "mentions": [{"start": 0, "end": 15}, {"start": 20, "end": 32}],
+    }
+    lincoln, unknown = client.post("/link", json=body).json()["links"]
+    by_title = client.get("/entities/Abraham Lincoln").json()
+    by_name = client.get("/entities", params={"name": "Abraham Lincoln"}).json()[0]
+    for each in (lincoln, by_title, by_name):
+        assert (each["type"], each["entity_id"]) == ("person", "Abraham Lincoln")
+    assert (unknown["title"], unknown["entity_id"]) == (None, "nil:zorblat-quux") and unknown["type"] in TYPES
 
 
 def test_given_mentions_and_options_are_used(client, linker):
@@ -211,7 +225,8 @@ def test_added_and_removed_entities_are_seen_at_once(client, linker):
     add_entities(linker.graph, [OwnEntity("Zorblat Labs")])
     try:
         assert "Zorblat Labs" in titles()
-        assert client.get("/entities/Zorblat Labs").json()["url"] is None
+        own = client.get("/entities/Zorblat Labs").json()
+        assert (own["url"], own["type"], own["entity_id"]) == (None, None, "Zorblat Labs")
     finally:
         remove_entities(linker.graph, ["Zorblat Labs"])
     assert "Zorblat Labs" not in titles()

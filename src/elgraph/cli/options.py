@@ -90,7 +90,7 @@ class Probability(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 threshold_option = click.option(
     "--threshold",
     type=Probability(),
-    help="Answer NIL when the best candidate scores less. 0 never abstains.",
+    help="Answer NIL when the best candidate scores less. 0 never abstains. [default: NIL's score]",
 )
 
 

@@ -91,6 +91,8 @@ def view_data(document: LinkedText) -> dict[str, Any]:
                 "end": link.end,
                 "entity": None if link.title is None else numbers[link.title],
                 "confidence": round(link.confidence, 3),
+                "type": link.type,
+                "entity_id": link.entity_id,
                 "candidates": [_scores(candidate, numbers[candidate.title]) for candidate in link.candidates],
             }
             for link in giving_way(sorted(document.links, key=lambda link: (link.start, -link.end)))

@@ -12,6 +12,8 @@ from elgraph.formats.table import format_table
 from elgraph.turns import giving_way
 
 CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence")
+# After the candidates too, for programs that read columns by position.
+_LAST_COLUMNS = ("type", "entity_id")
 _SCORES = ("score", "prior", "context", "coherence")
 
 
@@ -31,6 +33,8 @@ def _link_json(link: Link, candidates: bool) -> dict[str, Any]:
         "url": link.url,
         "qid": link.qid,
         "confidence": round(link.confidence, 4),
+        "type": link.type,
+        "entity_id": link.entity_id,
     }
     return {**fields, "candidates": list(map(_candidate_json, link.candidates))} if candidates else fields
 
@@ -51,28 +55,32 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     for number, document in enumerate(documents):
         rows: list[list[object]] = [["Start", "End", "Mention", "Entity", "Confidence"]]
         rows[0] += ["Prior", "Context", "Coherence"] if top else []
+        rows[0] += ["Type", "Id"]
         for link in document.links:
             title = "NIL" if link.title is None else link.title
             rows.append([link.start, link.end, link.text, title, f"{link.confidence:.2f}"])
             rows[-1] += ["", "", ""] if top else []
+            rows[-1] += [link.type or "-", link.entity_id]
             for rank, candidate in enumerate(link.candidates[:top], 1):
                 scores = [getattr(candidate, name) for name in _SCORES]
                 shown = ["-" if score is None else f"{score:.2f}" for score in scores]
-                rows.append(["", "", "", f"  {rank}. {candidate.title}", *shown])
+                rows.append(["", "", "", f"  {rank}. {candidate.title}", *shown, "", ""])
         heading = ("\n" if number else "") + printable(str(document.id))
-        table = format_table(rows, right=(0, 1, 4, 5, 6, 7)) if document.links else "No links.\n"
+        numbers = (0, 1, 4, 5, 6, 7) if top else (0, 1, 4)
+        table = format_table(rows, right=numbers) if document.links else "No links.\n"
         yield f"{heading}\n{table}"
 
 
 def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     """A row for each link, with a pair of columns for each of its `top` candidates."""
     candidate_columns = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
-    yield _csv_text([[*CSV_COLUMNS, *candidate_columns]])
+    yield _csv_text([[*CSV_COLUMNS, *candidate_columns, *_LAST_COLUMNS]])
     for document in documents:
         rows = []
         for link in to_json(document, candidates=True)["links"]:
             cells = [each[name] for each in link["candidates"][:top] for name in ("title", "score")]
             cells += [None] * (len(candidate_columns) - len(cells))
+            cells += [link[name] for name in _LAST_COLUMNS]
             rows.append([document.id, *(link[name] for name in CSV_COLUMNS[1:]), *cells])
         yield _csv_text(rows)
 

@@ -23,16 +23,15 @@ def to_networkx(document: LinkedText) -> "networkx.DiGraph[str]":
     graph.add_node(root, kind="Document", label=str(document.id))
     for number, link in enumerate(document.links):
         mention = f"{document.id}/mention/{number}"
-        graph.add_node(
-            mention, kind="Mention", label=link.text, **_fields(link, "text", "start", "end", "confidence")
-        )
+        fields = _fields(link, "text", "start", "end", "confidence", "type", "entity_id")
+        graph.add_node(mention, kind="Mention", label=link.text, **fields)
         graph.add_edge(root, mention, kind="HAS_MENTION")
         for candidate in link.candidates:
             entity = _add_entity(graph, candidate.title, _fields(candidate, "url", "qid", "description"))
             scores = _fields(candidate, "score", "prior", "context", "coherence")
             graph.add_edge(mention, entity, kind="CANDIDATE", **scores)
         if link.title is not None:
-            entity = _add_entity(graph, link.title, _fields(link, "url", "qid"))
+            entity = _add_entity(graph, link.title, _fields(link, "url", "qid", "type", "entity_id"))
             graph.add_edge(mention, entity, kind="LINKED_TO", confidence=link.confidence)
     for relation in document.relations:
         source, target = (_add_entity(graph, title, {}) for title in (relation.source, relation.target))

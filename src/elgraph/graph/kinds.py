@@ -32,7 +32,7 @@ KINDS = {
         ("(n:ElgraphBuild)",),
         (
             *("format", "user_data_format", "home", "id", "wiki", "articles", "entities", "block_bits"),
-            *("revision", "last_own_id", "edited"),
+            *("revision", "last_own_id", "edited", "types_digest"),
         ),
     ),
     "ElgraphCandidates": Kind(None, ("block",), ("(n:ElgraphCandidates {block: key.block})",), ("packed",)),
@@ -44,7 +44,7 @@ KINDS = {
         "Mention",
         ("document", "start", "end"),
         (f"{_DOCUMENT}-[:HAS_MENTION]->(n:ElgraphMention {{start: key.start, end: key.end}})",),
-        ("text", "confidence"),
+        ("text", "confidence", "type", "entity_id"),
         ("CANDIDATE", "LINKED_TO"),
     ),
     "ElgraphDocument": Kind(
@@ -76,7 +76,7 @@ KINDS = {
         "Entity",
         ("title",),
         _BY_TITLE,
-        ("id", "description", "qid", "has_page", "inlink_count", "inlinks", "own_description", "url"),
+        ("id", "description", "qid", "type", "has_page", "inlink_count", "inlinks", "own_description", "url"),
         ("LINKS_TO", "FACT", "RELATED_TO"),
     ),
 }

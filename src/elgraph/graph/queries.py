@@ -35,7 +35,8 @@ ENTITIES = f"""
 RETURN COLLECT {{
   UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}})
   RETURN [
-    id, e.title, coalesce(e.own_description, e.description, ''), e.qid, e.url, e.has_page, e.inlink_count]
+    id, e.title, coalesce(e.own_description, e.description, ''), e.qid, e.url, e.has_page, e.inlink_count,
+    e.type]
 }}, COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}}) RETURN [block, n.bounds, n.packed]
 }}
@@ -68,6 +69,12 @@ class Entity(NamedTuple):
     has_page: bool
     inlink_count: int
     inlinks: bytes  # sorted little-endian uint32 hashes of the linking articles, cut short for a hub
+    type: str | None = None
+
+    @property
+    def entity_id(self) -> str:
+        """What names it in results. Unlike `id`, it is the same in every build."""
+        return self.qid or self.title
 
 
 class Found(NamedTuple):
@@ -124,12 +131,12 @@ class Graph:
         ((rows, found),) = self.connection.read(ENTITIES, ids=ids, blocks=wanted)
         blocks = {block: (bounds, packed) for block, bounds, packed in found}
         entities = {}
-        for id_, title, description, qid, url, has_page, inlink_count in rows:
+        for id_, title, description, qid, url, has_page, inlink_count, type_ in rows:
             block = blocks.get(id_ // ENTITIES_PER_BLOCK)
             inlinks = unpack_inlinks(id_, *block) if block else b""
             if url is None and id_ >= 0 and self.build.base_url:
                 url = page_url(self.build.base_url, title)
-            entities[id_] = Entity(id_, title, description, qid, url, has_page, inlink_count, inlinks)
+            entities[id_] = Entity(id_, title, description, qid, url, has_page, inlink_count, inlinks, type_)
         return entities
 
     def find(self, titles: Sequence[str]) -> dict[str, Found]:

@@ -23,6 +23,7 @@ from elgraph.versions import USER_DATA_FORMAT
 MAX_SAVED_CANDIDATES = 50_000
 MAX_ID_CHARACTERS = 1_000
 _OPENING_CHARACTERS = 500
+_MENTION_PROPERTIES = ("text", "start", "end", "confidence", "type", "entity_id")
 _SCORES = ("score", "prior", "context", "coherence")
 
 _DOCUMENT = f"MATCH (d:ElgraphDocument {{id: $id, {OURS}}})"
@@ -177,7 +178,8 @@ def draw(run: Run, record: str) -> None:
 
 def _mention(link: dict[str, Any], place: dict[str, int]) -> dict[str, Any]:
     return {
-        "properties": {name: link[name] for name in ("text", "start", "end", "confidence")},
+        # A record of format 1 has no type and no entity_id.
+        "properties": {name: link.get(name) for name in _MENTION_PROPERTIES},
         "winner": place.get(link["title"]),
         "candidates": [
             [place[candidate["title"]], {"rank": rank} | {name: candidate[name] for name in _SCORES}]

@@ -32,7 +32,10 @@ _ITEMS_AT_ONCE = 1_000
 TURTLE = "application/x-turtle"
 
 Threshold = Annotated[
-    float | None, Query(ge=0, le=1, description="0 never answers NIL if it has a candidate.")
+    float | None,
+    Query(
+        ge=0, le=1, description="The least probability of a link. By default, that of NIL for its mention."
+    ),
 ]
 Top = Annotated[int, Query(ge=0, le=MAX_CANDIDATES, description="How many candidates to list for a mention.")]
 

@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictInt, StrictStr, Tag, model_validator
 
 from elgraph.documents import Document
+from elgraph.entity_types import TYPES
 from elgraph.errors import InputError
 
 MAX_REQUEST_DOCUMENTS = 10_000
+_TYPES = f"One of {', '.join(TYPES)}."
 
 
 class MentionIn(BaseModel):
@@ -68,6 +70,8 @@ class LinkOut(BaseModel):
     url: str | None
     qid: str | None
     confidence: float = Field(description="The probability that the answer, null included, is right.")
+    type: str | None = Field(description=f"{_TYPES} Null if the knowledge base has no types.")
+    entity_id: str = Field(description="The Wikidata id, else the title; with no title, `nil:` and the name.")
     candidates: list[CandidateOut] = Field([], description="Best first. Present if `top` is given.")
 
 
@@ -83,6 +87,8 @@ class EntityOut(BaseModel):
     description: str
     has_page: bool
     inlink_count: int
+    type: str | None = Field(description=f"{_TYPES} Null without types, and for an entity that you added.")
+    entity_id: str = Field(description="As in links to it.")
 
 
 class Meaning(EntityOut):

@@ -43,6 +43,7 @@ function heading(doc, link) {
       html("bdi", { id: "answer" }, link.entity?.title ?? "NIL"),
     ),
     html("p", { class: "muted" }, html("b", {}, percent(link.confidence)), ` confidence ${verdict}`),
+    html("p", { id: "identity", class: "muted" }, link.type && `${link.type} · `, html("bdi", {}, link.entity_id)),
   );
 }
 

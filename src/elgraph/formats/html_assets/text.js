@@ -33,7 +33,7 @@ function unpack({ id, text, entities, links, relations }) {
 function piece(doc, start, end, covering) {
   const link = covering.reduce((a, b) => (b.end - b.start < a.end - a.start ? b : a));
   const node = html("span", { class: "mention", role: "button", tabindex: 0 }, doc.slice(start, end));
-  node.title = `${link.entity?.title ?? "NIL"} (${percent(link.confidence)})`;
+  node.title = `${link.entity?.title ?? "NIL"} (${link.type ? `${link.type}, ` : ""}${percent(link.confidence)})`;
   node.classList.toggle("nil", !link.entity);
   node.classList.toggle("unsure", link.confidence < UNSURE);
   node.classList.toggle("nested", covering.length > 1);

@@ -71,7 +71,7 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
         _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else shared
         if entity:
-            title, url, qid, entity_id = entity.title, entity.url, entity.qid, entity.qid or entity.title
+            title, url, qid, entity_id = entity.title, entity.url, entity.qid, entity.entity_id
         else:
             # "Acme" is the unknown "Acme Robotics" of the same text.
             longer = agreed.get(shared.mention.long_form_chain)
