@@ -96,6 +96,17 @@ def assert_links(home, server):
     assert answers(home, server) == ["Venus", "Zorblax Labs", "Tungsten"]
 
 
+def assert_has_the_types_of_its_links(home, server):
+    """Returns the graph's type of each metal."""
+    metals = TOPICS["metal"][1:]
+    with Linker.open(home, server=server) as linker:
+        links = [linker.link(title, [(0, len(title))], threshold=0).links[0] for title in metals]
+        entities = linker.graph.entities(list(linker.graph.resolve(metals).values()))
+    types = {entity.title: entity.type for entity in entities.values()}
+    assert {link.title: link.type for link in links} == types
+    return types
+
+
 def start_in_january(home, server, folder):
     """A trained knowledge base with the user's data in it. Returns that data."""
     ingest(home, write_dump(folder, 1), server)

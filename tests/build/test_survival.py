@@ -49,7 +49,7 @@ WAIT_FOR_SERVER = "elgraph.graph.server.local_server:LocalServer._wait"
 
 
 def whole_graph(home, server):
-    """Every node and relationship of the live build, without the marks that tell builds apart."""
+    """Every node and relationship of the live build, without its marks and what training gave it."""
     with open_graph(home, home.live(), server) as graph:
         rows = graph.connection.read(
             "MATCH (n {owner: $owner, build: $build}) WHERE NOT n:ElgraphBuild "
@@ -58,7 +58,7 @@ def whole_graph(home, server):
 
     def plain(properties):
         return sorted(
-            (key, repr(value)) for key, value in properties.items() if key not in ("owner", "build")
+            (key, repr(value)) for key, value in properties.items() if key not in ("owner", "build", "type")
         )
 
     return Counter(

@@ -14,6 +14,7 @@ from build_helpers import (
     OWN,
     SWITCH,
     TABLES,
+    assert_has_the_types_of_its_links,
     assert_links,
     ingest,
     kill,
@@ -123,6 +124,7 @@ def test_a_tuned_home_on_our_running_server(home, release, tmp_path):
     assert java.is_alive(old_server)
     told = elgraph(home, None, "upgrade")
     assert "`elgraph train --tune` again" in told and "next `elgraph ingest`" in told
+    assert "types may be missing" in told
     live = home.live()
     assert list(home.builds.iterdir()) == [live.path] and not java.is_alive(old_server)
     settings = json.loads((live.models / "models.json").read_text())["settings"]
@@ -130,6 +132,8 @@ def test_a_tuned_home_on_our_running_server(home, release, tmp_path):
     assert_links(home, None)
     assert (own_entities(home, None), saved_documents(home, None)) == (OWN, documents)
     assert old_recipes_answers() == answers
+    assert_has_the_types_of_its_links(home, None)
+    assert cypher(home, None, "MATCH (m:Mention) RETURN DISTINCT m.type, m.entity_id") == [(None, None)]
     made = "MATCH (p:Probe)-[r]->(a:ElgraphEntity) RETURN p {.*}, r {.*}, a.title, a.note"
     assert cypher(home, None, made) == [({"code": 4}, {"year": 1965}, "Mars", "Red")]
     related = "MATCH (a)-[r:RELATED_TO]->(b:ElgraphEntity) RETURN a.title, r {.*}, b.title"
@@ -172,6 +176,23 @@ def test_a_moved_home_on_the_users_server_survives_kills(home, release, user_ser
     # Beside the new graph, there are only the user's node and the stand-in that it is tied to.
     assert size() == [nodes + node_count(user_cypher, home, live) + 2, related]
     assert user_cypher("MATCH (:Lander)-[:ON]->(e) RETURN e.title")[0][0] == "Mars"
+
+
+def test_old_pages_give_types_by_their_titles_and_a_new_dump_by_its_categories(
+    home, release, user_server, tmp_path
+):
+    def types():
+        return dict(cypher(home, user_server, "MATCH (e:Entity {build: $build}) RETURN e.title, e.type"))
+
+    (dump,) = tmp_path.glob("*.xml")
+    text = dump.read_text().replace("Halley Comet", "Lake Halley")
+    dump.write_text(text.replace("'''Zinc'''", "[[Category:1999 films]] '''Zinc'''"))
+    release.run(home, user_server, TRAINED)
+    kept = dump.rename(tmp_path / "kept.xml")
+    upgrade(home, user_server)
+    assert types()["Lake Halley"] == "place" and None not in types().values() and types()["Zinc"] != "work"
+    ingest(home, kept, user_server)
+    assert (types()["Lake Halley"], types()["Zinc"]) == ("place", "work")
 
 
 def test_an_untrained_copy_leaves_the_originals_graph_until_it_is_dropped(

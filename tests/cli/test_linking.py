@@ -27,7 +27,9 @@ def spans(document):
 
 def test_the_default_is_a_table(elgraph):
     result = elgraph("link", "story.txt")
-    assert re.search(r"15 +30 +Abraham Lincoln +Abraham Lincoln +[01]\.\d\d", result.stdout)
+    assert re.search(
+        r"15 +30 +Abraham Lincoln +Abraham Lincoln +[01]\.\d\d +person +Abraham Lincoln\n", result.stdout
+    )
     assert result.stderr == ""
 
 
@@ -208,6 +210,30 @@ def test_tuning_on_too_few_labels_is_refused_and_keeps_the_models(elgraph):
     before = elgraph("info").stdout
     assert "these labels hold 1." in elgraph("train", "--tune", "few.jsonl", code=1).stderr
     assert elgraph("info").stdout == before
+
+
+def test_a_set_without_titles_gets_only_the_scores_of_names(elgraph):
+    mention = {"start": LINCOLN[0], "end": LINCOLN[1], "type": "person"}
+    Path("names.jsonl").write_text(json.dumps({"text": TEXT, "mentions": [mention]}))
+    table = elgraph("evaluate", "names.jsonl").stdout
+    assert table.startswith("Names in raw text") and len(table.splitlines()) == 3
+    scores = lines(elgraph("evaluate", "names.jsonl", "-f", "json"))[0]["sets"]["names"]
+    assert (scores["accuracy"], scores["end_to_end"]) == (None, None)
+    assert scores["names"]["spans"]["recall"] == scores["names"]["typed"]["recall"] == 1
+    assert "has no titles" in elgraph("evaluate", "names.jsonl", "--given-only", code=1).stderr
+    assert 'only a "type"' in elgraph("train", "--tune", "names.jsonl", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("Athens,city", "types.csv, line 2: 'city' is not a type"), ("Zorblat,place", "The first is 'Zorblat'")],
+)
+def test_a_useless_table_of_types_is_refused_before_any_training(elgraph, trained_home, row, message):
+    Path("types.csv").write_text(f"title,type\n{row}\n")
+    before = elgraph("info").stdout
+    assert message in elgraph("train", "--types", "types.csv", code=1).stderr
+    assert "--types" in elgraph("train", "--types", "types.csv", "--untune", code=2).stderr
+    assert elgraph("info").stdout == before and not (trained_home / "elgraph-types.json").exists()
 
 
 def test_evaluate_prints_tables_or_json(elgraph):

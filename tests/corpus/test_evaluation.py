@@ -5,15 +5,17 @@ import pytest
 
 from elgraph.corpus.evaluation import (
     Measures,
+    NameScores,
+    NameTally,
+    Scores,
     calibration_error,
     evaluate,
-    format_scores,
     known_titles,
-    mean_scores,
     most_frequent_sense,
     score_detected,
     score_given,
 )
+from elgraph.corpus.score_tables import format_scores, mean_scores
 from elgraph.documents import Candidate, Link
 from elgraph.formats.gold import GoldDocument, GoldMention
 from elgraph.formats.labels import WIKIDATA_PREFIX
@@ -85,6 +87,36 @@ def test_each_set_weighs_the_same_in_the_mean():
     assert format_scores({"a": SCORES, "b": large}).splitlines()[4].split()[:2] == ["Mean", "404"]
 
 
+def name_scores(gold_types, found_types):
+    gold = [GoldDocument(1, "x" * 9, [GoldMention(at, at + 1, None, t) for at, t in enumerate(gold_types)])]
+    links = tuple(replace(link(at, None), type=type_) for at, type_ in found_types.items())
+    tally = NameTally(gold)
+    list(tally.counting([LinkedDocument(1, "", links)]))
+    return tally.scores()
+
+
+def test_typed_figures_count_only_the_types_and_names_that_the_gold_types():
+    # Right; a wrong type; a type that the gold lacks; a name that it gives no type; then two false names.
+    found = {0: "person", 1: "person", 2: "work", 3: "place", 7: "place", 8: "event"}
+    scores = name_scores(["person", "place", "place", None, "person"], found)
+    assert scores == NameScores(5, Measures(4 / 6, 4 / 5, 8 / 11), Measures(1 / 3, 1 / 4, 2 / 7))
+
+
+def test_without_types_on_either_side_there_is_no_typed_figure():
+    assert name_scores([None], {0: "person"}) is None
+    untyped = name_scores(["person"], {0: None})
+    assert untyped == NameScores(1, Measures(1, 1, 1), None)
+    assert format_scores({"a": Scores(1, names=untyped)}).split()[-4:] == ["1.000", "-", "-", "-"]
+
+
+def test_a_set_is_only_in_the_tables_and_means_that_it_has_figures_for():
+    sets = {"links": SCORES, "names": Scores(1, names=name_scores(["person"], {0: "person"}))}
+    mean = mean_scores(list(sets.values()))
+    assert (mean.accuracy, mean.names) == (SCORES.accuracy, sets["names"].names)
+    tables = [table.splitlines()[2:] for table in format_scores(sets).split("\n\n")[:-1]]
+    assert [[row.split()[0] for row in rows] for rows in tables] == [["links"], ["names"]]
+
+
 def test_gold_titles_follow_the_graphs_redirects(linker):
     titles = ["AynRand", "abraham Lincoln", "No such page at all"]
     gold = [GoldDocument(1, "x", [GoldMention(0, 1, title) for title in titles])]
@@ -110,4 +142,11 @@ def test_evaluate_on_a_real_knowledge_base(linker):
     ]
     scores = evaluate(linker, gold, threshold=0)
     assert (scores.in_knowledge_base, scores.accuracy, scores.baseline_accuracy) == (0.5, 0.5, 0.5)
-    assert scores.end_to_end.recall == 0.5
+    assert (scores.end_to_end.recall, scores.names) == (0.5, None)
+
+
+def test_a_set_with_titles_and_types_gets_both_kinds_of_figure(linker):
+    gold = [GoldDocument(1, "We met Abraham Lincoln.", [GoldMention(7, 22, "Abraham Lincoln", "person")])]
+    steps = []
+    scores = evaluate(linker, gold, advance=steps.append)
+    assert (scores.end_to_end.recall, scores.names.typed.recall, sum(steps)) == (1, 1, 1)

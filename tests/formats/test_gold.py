@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 
@@ -227,3 +228,29 @@ def test_an_aida_file_with_a_column_out_of_place_is_refused(tmp_path):
     (tmp_path / "a.tsv").write_text("-DOCSTART- (1)\nRome\tB\tRome\tRome\nTroy\tchecked\tB\tTroy\tTroy\n")
     with pytest.raises(InputError, match="'Troy' has 'checked' in its second column"):
         read_gold(tmp_path / "a.tsv")
+
+
+def typed_set(tmp_path, *mentions):
+    lines = ({"text": "Rome", "mentions": [{"start": 0, "end": 4, **mention}]} for mention in mentions)
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return [(m.title, m.type, m.has_answer) for d in read_gold(tmp_path / "a.jsonl") for m in d.mentions]
+
+
+def test_a_mention_may_have_a_type_beside_its_title_or_in_its_place(tmp_path):
+    assert typed_set(tmp_path, {"type": "place"}, {"Type": "ORG"}) == [
+        (None, "place", False),
+        (None, "organisation", False),
+    ]
+    beside = [
+        {"title": None, "type": "Person"},
+        {"title": "Rome", "type": "CITY"},
+        {"title": "Rome", "type": 3},
+    ]
+    assert typed_set(tmp_path, *beside) == [(None, "person", True), *[("Rome", None, True)] * 2]
+
+
+def test_a_set_of_names_needs_known_types_and_no_stray_title(tmp_path):
+    with pytest.raises(InputError, match=r"line 2: 'city' is not a type\. Use one of person, "):
+        typed_set(tmp_path, {"type": "place"}, {"type": "city"})
+    with pytest.raises(InputError, match='document 2 has no "title"'):
+        typed_set(tmp_path, {"title": "Rome"}, {"type": "place"})

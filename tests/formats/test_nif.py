@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elgraph.documents import Document, Link
+from elgraph.entity_types import TYPES
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.nif import PREFIXES, read_nif, read_request, to_nif
@@ -28,8 +29,8 @@ def test_a_request_has_its_mentions_given_or_detected():
 def test_the_answer_annotates_the_context_that_was_posted():
     [request] = read_request(RAW)
     links = (
-        Link(2, 6, "Oslo", "Oslo", "https://en.wikipedia.org/wiki/Oslo", "Q585", 0.75),
-        Link(8, 11, "Bob", None, None, None, 0.5),
+        Link(2, 6, "Oslo", "Oslo", "https://en.wikipedia.org/wiki/Oslo", "Q585", 0.75, (), "place", "Q585"),
+        Link(8, 11, "Bob", None, None, None, 0.5, (), None, "nil:bob"),
     )
     graph = rdflib.Graph().parse(data=to_nif([LinkedDocument(request.id, request.text, links)]))
     oslo, bob = sorted(graph.subjects(NIF.referenceContext, rdflib.URIRef(CONTEXT)))
@@ -40,6 +41,15 @@ def test_the_answer_annotates_the_context_that_was_posted():
     }
     assert graph.value(oslo, ITS.taConfidence).toPython() == 0.75
     assert str(graph.value(bob, ITS.taIdentRef)) == "http://aksw.org/notInWiki/Bob"
+    assert [str(graph.value(each, ITS.taIdent)) for each in (oslo, bob)] == ["Q585", "nil:bob"]
+    assert str(graph.value(oslo, ITS.taClassRef)) == "http://dbpedia.org/ontology/Place"
+    assert graph.value(bob, ITS.taClassRef) is None
+
+
+def test_every_type_reads_back_as_gold():
+    links = tuple(Link(at, at + 1, "x", None, None, None, 1.0, type=name) for at, name in enumerate(TYPES))
+    [document] = read_nif(to_nif([LinkedDocument(1, "x" * len(TYPES), links)]))
+    assert tuple(mention.type for mention in document.mentions) == TYPES
 
 
 @pytest.mark.parametrize(
@@ -85,10 +95,10 @@ TEXTS = st.text(
 @settings(derandomize=True, deadline=None, max_examples=80)
 @given(TEXTS, TEXTS, st.sampled_from(["", "http://x/"]), st.sampled_from([None, "https://x/"]))
 def test_any_text_stays_text(text, title, prefix, site):
-    link = Link(0, len(text), text, title, site and site + title, None, 1.0)
+    link = Link(0, len(text), text, title, site and site + title, None, 1.0, (), title, title)
     turtle = to_nif([LinkedDocument(prefix + title, text, (link,))])
     graph = rdflib.Graph().parse(data=turtle)
-    assert len(graph) == 15
+    assert len(graph) == 18
     assert [str(value) for value in graph.objects(None, NIF.isString)] == [text]
     [back] = read_nif(turtle)
     assert (back.text, [(each.start, each.end) for each in back.mentions]) == (text, [(0, len(text))])

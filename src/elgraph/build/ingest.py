@@ -1,12 +1,13 @@
 """The two long commands. Each runs in stages, resumes where it stopped, and goes live in one step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from elgraph.build.checkpoints import read_checkpoints
 from elgraph.build.disk import bytes_for_build
 from elgraph.build.downloads import Downloads, forget_download
+from elgraph.build.given_types import check_known, keep_types, kept_types
 from elgraph.build.labels import with_kept_labels
 from elgraph.build.stages import (
     building,
@@ -19,9 +20,10 @@ from elgraph.build.stages import (
 )
 from elgraph.build.switching import check_old_graph, clean_up, go_live, live_or_none, server_of
 from elgraph.build.upgrade import TUNE_AGAIN, loses_tuning, upgradable
-from elgraph.errors import KnowledgeBaseError, NoBetterError
+from elgraph.errors import InputError, KnowledgeBaseError, NoBetterError
 from elgraph.formats.labels import GoldDocument
-from elgraph.graph.connection import ServerSettings
+from elgraph.formats.type_files import checked_types
+from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server
 from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
@@ -37,6 +39,7 @@ def ingest(
     server: ServerSettings | None,
     train: bool = True,
     settings: TrainingSettings | None = None,
+    types: Mapping[str, str] | None = None,
     red_links: bool | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -45,10 +48,14 @@ def ingest(
 ) -> Build:
     """Build a knowledge base from a dump, and make it the live one.
 
+    `types` is as for `train()`.
     `red_links` says whether a link target without a page is an entity; None decides from the dump.
     Without `train`, a trained knowledge base stays live, and the new build waits for `train()`.
     """
+    table = None if types is None else checked_types(types)
     with building(home):
+        if table is None:
+            kept_types(home)  # A damaged file must not wait for the training to be found.
         previous = live_or_none(home)
         if previous and upgradable(home, previous):
             home.live()  # names the upgrade, if one is due
@@ -68,6 +75,8 @@ def ingest(
             plan = {"files": _file_marks(found), **options}
         checkpoint = resume_or_start(home, plan, server, progress)
         downloads.hand_over(checkpoint)
+        if table is not None:
+            keep_types(home, table)
         if "tables" not in checkpoint.done:
             count(checkpoint, found, workers, scheduler, progress)
         load(home, checkpoint, server, progress)
@@ -87,15 +96,20 @@ def train(
     *,
     server: ServerSettings | None,
     settings: TrainingSettings | None = None,
+    types: Mapping[str, str] | None = None,
     tune: list[GoldDocument] | None = None,
     untune: bool = False,
     progress: Progress,
 ) -> Build:
     """Train the build that waits for it, else the live one.
 
+    `types` gives titles or Wikidata ids their types. It replaces the table that the home has kept.
     `tune` instead adapts the live models to these labels and those kept before, unless that is no better.
     `untune` brings back the untuned models, and forgets the labels.
     """
+    if types is not None and (tune is not None or untune):
+        raise InputError("Types are learnt in a whole training, so they cannot be given while tuning.")
+    table = None if types is None else checked_types(types)
     with building(home):
         if home.pointer.exists():
             home.live()  # names the upgrade, if one is due
@@ -110,6 +124,10 @@ def train(
             check_old_graph(home, server)
             progress.note(f"Training build {build.id}, which then goes live.")
             load(home, checkpoint, server_of(build, server), progress)
+        if table is not None:
+            with open_graph(home, build, server_of(build, server)) as graph:
+                check_known(graph, table)
+            keep_types(home, table)
         try:
             return train_and_go_live(home, checkpoint, server, settings, labels, progress)
         except NoBetterError as error:

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 from elgraph.build.checkpoints import Checkpoint, Training, sync_folder
 from elgraph.build.disk import bytes_for_models, require_free_space
+from elgraph.build.given_types import kept_types, match_types
 from elgraph.build.labels import kept_labels
 from elgraph.build.switching import delete_unused_models, live_or_none, server_of
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument
 from elgraph.graph import own_entities
 from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.entity_types import write_types
 from elgraph.home import Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
@@ -36,6 +38,7 @@ def train_models(
     """Returns the finished folder. Given `gold`, it holds the live models, tuned on exactly those labels."""
     # Imported late: `ingest --no-train` needs no torch.
     from elgraph.embeddings.pages import count_characters
+    from elgraph.embeddings.vectors import EntityVectors
     from elgraph.training.stages import STAGES, TrainingRun
     from elgraph.training.tuning import tune, untune
 
@@ -47,8 +50,10 @@ def train_models(
         stages = [("tuning", lambda run: tune(run, old_models, gold) if gold else untune(run, old_models))]
     elif kept := kept_labels(home):
         stages = [*STAGES, ("tuning", partial(_tune_again, home, server, kept))]
-    labels = None if gold is None else hashlib.sha256(repr(gold).encode()).hexdigest()
-    plan = json.loads(json.dumps({"settings": asdict(settings), "gold": labels}))
+    types = kept_types(home) if gold is None else {}
+    labels = None if gold is None else _digest(gold)
+    plan = {"settings": asdict(settings), "gold": labels, "types": _digest(sorted(types.items()))}
+    plan = json.loads(json.dumps(plan))
     training = checkpoint.training
     if training is None or training.plan != plan or not (checkpoint.path / training.folder).is_dir():
         training = checkpoint.training = Training(plan)
@@ -61,7 +66,11 @@ def train_models(
     corpus = min(count_characters(build.shards), settings.corpus_characters) if gold is None else 0
     require_free_space(folder, bytes_for_models(build.summary, corpus))
     with open_graph(home, build, server_of(build, server)) as graph:
-        run = TrainingRun(build, graph, folder, settings, progress, workers)
+        given, report = match_types(graph, types)
+        run = TrainingRun(build, graph, folder, settings, progress, workers, given)
+        if report:
+            progress.note(f"Your types: {report}.")
+            run.record({"Your types": report})
         for name, stage in stages:
             if name not in done:
                 stage(run)
@@ -70,7 +79,13 @@ def train_models(
                 if name != "tuning":
                     done.append(name)
                     checkpoint.save()
+        # Last, so that a live graph has other types than its models for as short a time as can be.
+        write_types(graph, EntityVectors.load(folder).types, progress)
     return folder
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
 
 
 def _tune_again(

@@ -29,8 +29,8 @@ from elgraph.versions import HOME_FORMAT
 
 TUNE_AGAIN = "The old models were tuned, and their labels were not kept. Run `elgraph train --tune` again."
 _OLD_PAGES = (
-    "Its pages are as the old version read them. What only a dump can give comes with the next "
-    "`elgraph ingest`."
+    "Its pages are as the old version read them. They lack categories and infobox names, so types may be "
+    "missing, or wrong more often. What only a dump can give comes with the next `elgraph ingest`."
 )
 
 

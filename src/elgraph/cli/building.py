@@ -30,6 +30,17 @@ _set_option = click.option(
     multiple=True,
     help="Change one of the preset's sizes or budgets, such as scorer_epochs=1. May be repeated.",
 )
+_types_option = click.option(
+    "--types",
+    metavar="FILE",
+    help="A table of titles or Wikidata ids with their types. It is kept for later trainings.",
+)
+
+
+def _read_types(file: str | None, encoding: str | None) -> dict[str, str] | None:
+    from elgraph.formats.type_files import read_types
+
+    return None if file is None else read_types(file, encoding)
 
 
 @click.command(epilog=examples("demo", "demo --home ./demo"))
@@ -66,6 +77,8 @@ def demo() -> None:
 @click.option("--no-train", is_flag=True, help="Stop once the graph is loaded.")
 @_preset_option
 @_set_option
+@_types_option
+@encoding_option
 @click.option(
     "--red-links/--no-red-links",
     default=None,
@@ -80,6 +93,8 @@ def ingest(
     no_train: bool,
     preset: str,
     changes: tuple[str, ...],
+    types: str | None,
+    encoding: str | None,
     red_links: bool | None,
     mirror: str | None,
     workers: int | None,
@@ -99,6 +114,7 @@ def ingest(
         server=chosen_server(),
         train=not no_train,
         settings=TrainingSettings.preset(preset).changed(changes),
+        types=_read_types(types, encoding),
         red_links=red_links,
         workers=workers,
         scheduler=scheduler,
@@ -109,21 +125,32 @@ def ingest(
 
 
 @click.command(
-    epilog=examples("train", "train --preset paper --set scorer_epochs=1", "train --tune labelled.jsonl")
+    epilog=examples(
+        "train",
+        "train --preset paper --set scorer_epochs=1",
+        "train --types types.csv",
+        "train --tune labelled.jsonl",
+    )
 )
 @_preset_option
 @_set_option
+@_types_option
 @click.option(
     "--tune",
     metavar="GOLD",
     multiple=True,
-    help="Only adapt ranking and thresholds to this labelled set. May be repeated.",
+    help="Only adapt ranking and confidence to this labelled set. May be repeated.",
 )
 @click.option("--untune", is_flag=True, help="Undo all tuning, and forget its labels.")
 @encoding_option
 @knowledge_base_options
 def train(
-    preset: str, changes: tuple[str, ...], tune: tuple[str, ...], untune: bool, encoding: str | None
+    preset: str,
+    changes: tuple[str, ...],
+    types: str | None,
+    tune: tuple[str, ...],
+    untune: bool,
+    encoding: str | None,
 ) -> None:
     """Train the models again, or adapt them to your labels.
 
@@ -138,14 +165,17 @@ def train(
 
     if tune and untune:
         raise click.UsageError("Give either --tune or --untune.")
-    if (tune or untune) and (preset != "default" or changes):
-        raise click.UsageError("Tuning adapts the models that you have, so it takes no --preset or --set.")
+    if (tune or untune) and (preset != "default" or changes or types):
+        raise click.UsageError(
+            "Tuning adapts the models that you have, so it takes no --preset, --set or --types."
+        )
     home = chosen_home()
     before = home.live() if tune else None
     build = train(
         home,
         server=chosen_server(),
         settings=TrainingSettings.preset(preset).changed(changes),
+        types=_read_types(types, encoding),
         tune=[document for path in tune for document in read_gold(path, encoding)] if tune else None,
         untune=untune,
         progress=chosen_progress(),

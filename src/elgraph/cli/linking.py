@@ -213,9 +213,10 @@ def evaluate(
 
     GOLD is a set or a folder of sets: NIF, XML with raw texts, AIDA TSV, Microposts TSV or JSON Lines.
     Prints candidate recall, precision, recall and F1, with mentions given and end to end, beside the
-    most frequent sense.
+    most frequent sense. Where mentions have a type, it also scores the spans and types found in raw text.
     """
-    from elgraph.corpus.evaluation import evaluate, format_scores, scores_json
+    from elgraph.corpus.evaluation import evaluate
+    from elgraph.corpus.score_tables import format_scores, scores_json
     from elgraph.formats.escaping import json_text
     from elgraph.formats.gold import read_gold_sets
 
@@ -224,7 +225,7 @@ def evaluate(
     with source.open() as linker:
         for name, gold in sets.items():
             try:
-                with progress.task(name, len(gold) * (1 if given_only else 2)) as advance:
+                with progress.task(name, len(gold)) as advance:
                     scores[name] = evaluate(
                         linker, gold, threshold=threshold, end_to_end=not given_only, advance=advance
                     )

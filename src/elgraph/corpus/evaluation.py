@@ -1,14 +1,13 @@
 """How often the linker is right on labelled documents, beside the most frequent sense."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
-from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from elgraph.documents import MAX_CANDIDATES, Document, Link, LinkedText
-from elgraph.formats.labels import GoldDocument
-from elgraph.formats.table import format_table
+from elgraph.errors import InputError
+from elgraph.formats.labels import GoldDocument, has_answers
 from elgraph.graph.gold_labels import gold_entities
 from elgraph.graph.queries import Graph
 
@@ -20,30 +19,42 @@ CALIBRATION_BINS = 10
 
 @dataclass(frozen=True)
 class Measures:
-    """Over a whole set. An answer counts if it has a title, and is right on exact span and title."""
+    """Over a whole set. A link counts if it has a title, and is right on exact span and title."""
 
     precision: float
     recall: float
     f1: float
 
     @classmethod
-    def of(cls, right: int, answered: int, titled: int) -> "Measures":
-        return cls(_share(right, answered), _share(right, titled), _share(2 * right, answered + titled))
+    def of(cls, right: int, answered: int, wanted: int) -> "Measures":
+        return cls(_share(right, answered), _share(right, wanted), _share(2 * right, answered + wanted))
+
+
+@dataclass(frozen=True)
+class NameScores:
+    """How well names are found in raw text and typed, whatever they are linked to."""
+
+    mentions: int  # NIL included
+    spans: Measures
+    typed: Measures | None  # None if no link has a type
 
 
 @dataclass(frozen=True)
 class Scores:
+    """A figure is None if the set lacks the labels for it, or its run was left out."""
+
     documents: int
-    mentions: int  # those with a gold title, over which all shares but the calibration error are taken
-    in_knowledge_base: float
-    candidate_recall: float
-    accuracy: float  # the same as given.recall
-    baseline_accuracy: float
-    calibration_error: float
-    given: Measures
-    given_baseline: Measures
+    mentions: int = 0  # those with a gold title, over which all shares but the calibration error are taken
+    in_knowledge_base: float | None = None
+    candidate_recall: float | None = None
+    accuracy: float | None = None  # the same as given.recall
+    baseline_accuracy: float | None = None
+    calibration_error: float | None = None
+    given: Measures | None = None
+    given_baseline: Measures | None = None
     end_to_end: Measures | None = None
     end_to_end_baseline: Measures | None = None
+    names: NameScores | None = None
 
 
 def evaluate(
@@ -54,19 +65,31 @@ def evaluate(
     end_to_end: bool = True,
     advance: Callable[[float], None] = lambda amount: None,
 ) -> Scores:
-    """Link the documents with mentions given and, if `end_to_end`, from raw text. Each one advances by 1."""
+    """Link the documents with mentions given and, if `end_to_end`, from raw text.
+
+    A set that labels only names is linked from raw text alone. In all, it advances by 1 a document.
+    """
+    is_linked = has_answers(gold)
+    step, top = 0.5 if is_linked and end_to_end else 1, MAX_CANDIDATES if is_linked else 0
 
     def linked(documents: Iterable[Document]) -> Iterator[LinkedText]:
-        for document in linker.link_many(documents, threshold=threshold, top=MAX_CANDIDATES):
-            advance(1)
+        for document in linker.link_many(documents, threshold=threshold, top=top):
+            advance(step)
             yield document
 
+    names = NameTally(gold)
+    detected = names.counting(linked(Document(each.id, each.text) for each in gold))
+    if not is_linked:
+        if not end_to_end:
+            raise InputError("It has no titles, so only the run from raw text can be measured.")
+        deque(detected, maxlen=0)
+        return Scores(len(gold), names=names.scores())
     known = known_titles(linker.graph, gold)
     scores = score_given(gold, known, linked(document.with_mentions() for document in gold))
     if not end_to_end:
         return scores
-    ours, baseline = score_detected(gold, known, linked(Document(each.id, each.text) for each in gold))
-    return replace(scores, end_to_end=ours, end_to_end_baseline=baseline)
+    ours, baseline = score_detected(gold, known, detected)
+    return replace(scores, end_to_end=ours, end_to_end_baseline=baseline, names=names.scores())
 
 
 def known_titles(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, str]:
@@ -135,65 +158,43 @@ def calibration_error(marks: Sequence[tuple[float, bool]]) -> float:
     return _share(sum(map(abs, gaps.values())), len(marks))
 
 
-def mean_scores(sets: Sequence[Scores]) -> Scores:
-    """Each share's mean with every set weighing the same, and the sums of the counts."""
-
-    def combined(values: Sequence[Any]) -> Any:
-        if None in values:
-            return None
-        if isinstance(values[0], tuple):
-            return Measures(*map(fmean, zip(*values, strict=True)))
-        return sum(values) if isinstance(values[0], int) else fmean(values)
-
-    return Scores(*map(combined, zip(*map(astuple, sets), strict=True)))
-
-
-def scores_json(sets: Mapping[str, Scores]) -> dict[str, Any]:
-    mean = mean_scores(list(sets.values()))
-    return {"sets": {name: asdict(scores) for name, scores in sets.items()}, "mean": asdict(mean)}
-
-
-def format_scores(sets: Mapping[str, Scores]) -> str:
-    """Two tables with a row for each set, and one for their mean if there are several."""
-    rows = [*sets.items(), *([("Mean", mean_scores(list(sets.values())))] if len(sets) > 1 else [])]
-    given: list[list[object]] = [
-        [
-            "Set",
-            "Mentions",
-            "In KB",
-            "Cand. recall",
-            "Precision",
-            "Recall",
-            "F1",
-            "MFS recall",
-            "MFS F1",
-            "ECE",
-        ]
-    ]
-    detected: list[list[object]] = [
-        ["Set", "Precision", "Recall", "F1", "MFS precision", "MFS recall", "MFS F1"]
-    ]
-    for name, each in rows:
-        shares = [each.in_knowledge_base, each.candidate_recall, *astuple(each.given)]
-        shares += [each.baseline_accuracy, each.given_baseline.f1, each.calibration_error]
-        given.append([name, f"{each.mentions:,}", *(f"{share:.3f}" for share in shares)])
-        if each.end_to_end and each.end_to_end_baseline:
-            shares = [*astuple(each.end_to_end), *astuple(each.end_to_end_baseline)]
-            detected.append([name, *(f"{share:.3f}" for share in shares)])
-    text = "Mentions given (recall is accuracy)\n" + format_table(given, right=range(1, 10))
-    if len(detected) > 1:
-        text += "\nEnd to end, from raw text\n" + format_table(detected, right=range(1, 7))
-    return text + "\nKB: knowledge base. MFS: most frequent sense. ECE: expected calibration error.\n"
-
-
 @dataclass
 class _Tally:
     answered: int = 0
     right: int = 0
 
-    def add(self, answer: str | None, truth: str | None) -> None:
+    def add(self, answer: object, truth: object) -> None:
         self.answered += answer is not None
         self.right += answer is not None and answer == truth
+
+
+class NameTally:
+    """Typed figures count only the types that the gold uses, since many sets label just a few."""
+
+    def __init__(self, gold: Sequence[GoldDocument]) -> None:
+        self._gold = [{(each.start, each.end): each.type for each in document.mentions} for document in gold]
+        self._typed_gold = Counter(type_ for spans in self._gold for type_ in spans.values() if type_)
+        self._spans, self._typed = _Tally(), _Tally()
+        self._has_types = False
+
+    def counting(self, linked: Iterable[LinkedText]) -> Iterator[LinkedText]:
+        for types, result in zip(self._gold, linked, strict=True):
+            for link in result.links:
+                span = link.start, link.end
+                self._spans.add(span, span if span in types else None)
+                self._has_types |= link.type is not None
+                # A gold name without a type can show no type to be wrong.
+                if link.type in self._typed_gold and (span not in types or types[span]):
+                    self._typed.add(link.type, types.get(span))
+            yield result
+
+    def scores(self) -> NameScores | None:
+        if not self._typed_gold:
+            return None
+        mentions = sum(map(len, self._gold))
+        typed = Measures.of(self._typed.right, self._typed.answered, self._typed_gold.total())
+        spans = Measures.of(self._spans.right, self._spans.answered, mentions)
+        return NameScores(mentions, spans, typed if self._has_types else None)
 
 
 def _titled(gold: Iterable[GoldDocument]) -> int:

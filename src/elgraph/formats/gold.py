@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from elgraph.entity_types import type_named, unknown_type
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
 from elgraph.formats.gold_tsv import read_tsv
 from elgraph.formats.gold_xml import read_xml
-from elgraph.formats.labels import GoldDocument, GoldMention, settle_bare_ids, title_of
+from elgraph.formats.labels import GoldDocument, GoldMention, has_answers, settle_bare_ids, title_of
 from elgraph.formats.nif import read_nif
 from elgraph.formats.text_files import open_text, read_text
 
@@ -71,6 +72,11 @@ def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
             raise type(error)(f"{path}: {error}") from None
     if not any(document.mentions for document in documents):
         raise InputError(f"{path}: holds no labelled mention.{f' {_JSON_SHAPE}' * is_json}")
+    if not has_answers(documents) and any(m.has_answer for each in documents for m in each.mentions):
+        first = next(document.id for document in documents if not has_answers([document]))
+        raise InputError(
+            f'{path}: a mention of document {first} has no "title", and others have. Give null for NIL.'
+        )
     return settle_bare_ids(documents)
 
 
@@ -84,6 +90,13 @@ def _from_record(record: json_lines.Record, line: int) -> GoldDocument:
 
 def _mention(mention: json_lines.Record) -> GoldMention:
     labels = [mention[key] for key in ("title", "qid") if key in mention]
-    if not labels or not all(isinstance(label, str | None) for label in labels):
-        raise InputError('each gold mention needs a "title" or a "qid": a string, or null for NIL.')
-    return GoldMention(*json_lines.span_of(mention), next(filter(None, map(title_of, labels)), None))
+    # Beside a title, a type of some other scheme is only left out.
+    type_ = type_named(mention.get("type"))
+    if not labels and not type_ and mention.get("type"):
+        raise InputError(unknown_type(mention["type"]))
+    if not (labels or type_) or not all(isinstance(label, str | None) for label in labels):
+        raise InputError(
+            'each gold mention needs a "title" or a "qid" (a string, or null for NIL), or a "type".'
+        )
+    title = next(filter(None, map(title_of, labels)), None)
+    return GoldMention(*json_lines.span_of(mention), title, type_, has_answer=bool(labels))

@@ -1,6 +1,7 @@
 """Labelled documents, and what all gold formats share: placing a mention and reading its title."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
@@ -28,6 +29,8 @@ class GoldMention:
     start: int
     end: int
     title: str | None
+    type: str | None = None
+    has_answer: bool = True  # False where only the name is labelled, so that a missing title is not NIL
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,11 @@ class GoldDocument:
     def with_mentions(self) -> Document:
         """The document as the linker takes it, with the mentions given."""
         return Document(self.id, self.text, tuple((mention.start, mention.end) for mention in self.mentions))
+
+
+def has_answers(gold: Iterable[GoldDocument]) -> bool:
+    """Whether every mention says which entity it means, or NIL."""
+    return all(mention.has_answer for document in gold for mention in document.mentions)
 
 
 def title_of(label: str | None) -> str | None:
@@ -69,16 +77,21 @@ def qid_of(label: str) -> str | None:
 
 
 def settle_bare_ids(documents: list[GoldDocument]) -> list[GoldDocument]:
-    """In a set that is labelled mostly with Wikidata ids, "Q84" is London, and not the page of that title."""
-    qids = [qid_of(mention.title) for each in documents for mention in each.mentions if mention.title]
-    if 2 * qids.count(None) >= len(qids):
+    labels = [mention.title for each in documents for mention in each.mentions if mention.title]
+    if not (addresses := id_addresses(labels)):
         return documents
 
     def settled(mention: GoldMention) -> GoldMention:
-        qid = qid_of(mention.title or "")
-        return replace(mention, title=WIKIDATA_PREFIX + qid) if qid else mention
+        return replace(mention, title=addresses.get(mention.title or "", mention.title))
 
     return [replace(each, mentions=list(map(settled, each.mentions))) for each in documents]
+
+
+def id_addresses(labels: Iterable[str]) -> dict[str, str]:
+    """Among labels that are mostly Wikidata ids, "Q84" is London, and not the page of that title."""
+    qids = [(label, qid_of(label)) for label in labels]
+    ids = [(label, WIKIDATA_PREFIX + qid) for label, qid in qids if qid]
+    return dict(ids) if 2 * len(ids) > len(qids) else {}
 
 
 def place(text: str, start: int, end: int, words: str | None) -> Span:

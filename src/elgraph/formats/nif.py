@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from elgraph.documents import Document, Link, LinkedText
+from elgraph.entity_types import TYPES
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.escaping import json_text
 from elgraph.formats.labels import (
@@ -28,6 +29,15 @@ MAX_PREFIX_EXPANSION = 20
 
 _DOCUMENT_PREFIX = "urn:elgraph:document:"
 _NIL_PREFIX = "http://aksw.org/notInWiki/"  # GERBIL's convention for NIL
+_CLASSES = {
+    "person": "http://dbpedia.org/ontology/Person",
+    "organisation": "http://dbpedia.org/ontology/Organisation",
+    "place": "http://dbpedia.org/ontology/Place",
+    "work": "http://dbpedia.org/ontology/Work",
+    "event": "http://dbpedia.org/ontology/Event",
+    "product": "http://schema.org/Product",  # DBpedia has no such class
+}
+_TYPE_PREFIX = "urn:elgraph:type:"
 _ABSOLUTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://|urn:)", re.IGNORECASE)
 _NOT_IN_ADDRESSES = re.compile(r'[\x00-\x20\x7f-\x9f\ud800-\udfff<>"{}|^`\\]')
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -101,13 +111,19 @@ def _phrase(address: str, context: str, link: Link) -> str:
         entity = _address(link.url) if link.url else OWN_ENTITY_PREFIX + _escaped(link.title)
     # GERBIL knows the addresses of only 18 Wikipedias, and takes any other for NIL.
     wikidata = f", <{WIKIDATA_PREFIX}{_escaped(link.qid)}>" if link.qid else ""
+    class_ = f"    itsrdf:taClassRef <{_class_of(link.type)}> ;\n" if link.type else ""
     return (
         f"\n<{address}> a nif:Phrase, nif:String, nif:RFC5147String ;\n"
         f"    nif:referenceContext <{context}> ;\n"
         f"    nif:anchorOf {_literal(link.text)} ;\n{_offsets(link.start, link.end)}"
-        f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n'
+        f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n{class_}'
+        f'    itsrdf:taSource "elgraph" ;\n    itsrdf:taIdent {_literal(link.entity_id)} ;\n'
         f"    itsrdf:taIdentRef <{entity}>{wikidata} .\n"
     )
+
+
+def _class_of(type_: str) -> str:
+    return _CLASSES.get(type_) or _TYPE_PREFIX + _escaped(type_)
 
 
 def _offsets(start: int, end: int) -> str:
@@ -156,7 +172,9 @@ def _mention(node: str, triples: Triples, text: str) -> GoldMention:
     # Every knowledge base has titles, but not every one has Wikidata ids.
     title = min(labels, key=lambda label: label.startswith(WIKIDATA_PREFIX), default=None)
     words = about.get(NIF + "anchorOf", [""])[0]
-    return GoldMention(*place(text, start, end, words), title)
+    classes = _annotations(node, ITS + "taClassRef", triples)
+    type_ = next((name for name in TYPES if _class_of(name) in classes), None)
+    return GoldMention(*place(text, start, end, words), title, type_)
 
 
 def _parse(turtle: str) -> Triples:
