@@ -36,9 +36,8 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text, encoding):
     assert read(tmp_path, text, encoding=encoding) == EXPECTED
 
 
-@pytest.mark.parametrize("text", ["", "title,type\n"])
-def test_a_table_may_be_empty(tmp_path, text):
-    assert read(tmp_path, text) == {}
+def test_a_table_may_have_no_rows(tmp_path):
+    assert read(tmp_path, "title,type\n") == {}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +47,7 @@ def test_a_table_may_be_empty(tmp_path, text):
             "title,type\nOslo,place\nRome,city",
             r"line 3: 'city' is not a type\. Use one of person, organisation",
         ),
+        ("\n", "is empty"),
         ("title,type\nOslo", "line 2: 'Oslo' has no type"),
         ("name,type\nOslo,place", 'line 2: has no "title" and no "qid"'),
         ("qid,type\nOslo,place", "line 2: 'Oslo' is not a Wikidata id"),

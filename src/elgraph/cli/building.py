@@ -14,7 +14,7 @@ from elgraph.cli.options import (
     knowledge_base_options,
     scheduler_option,
 )
-from elgraph.cli.output import print_line, print_rows, write
+from elgraph.cli.output import print_line, print_note, print_rows, write
 from elgraph.linker.settings import PRESETS, TrainingSettings
 
 _preset_option = click.option(
@@ -40,7 +40,10 @@ _types_option = click.option(
 def _read_types(file: str | None, encoding: str | None) -> dict[str, str] | None:
     from elgraph.formats.type_files import read_types
 
-    return None if file is None else read_types(file, encoding)
+    table = None if file is None else read_types(file, encoding)
+    if table == {}:
+        print_note(f"{file}: has no rows, so any table of types that you gave before is forgotten.")
+    return table
 
 
 @click.command(epilog=examples("demo", "demo --home ./demo"))

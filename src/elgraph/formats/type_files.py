@@ -18,6 +18,9 @@ def read_types(path: str | Path, encoding: str | None = None) -> dict[str, str]:
     """The type of each title or Wikidata address in a file, or an error that names its first bad line."""
     table: dict[str, str] = {}
     with open_text(path, encoding) as file:
+        # A failed export must not pass for the wish to forget the kept table.
+        if not file.head.strip():
+            raise InputError(f"{file.name}: is empty. To give no types, use only the header: title,type")
         for _ in read_rows(file, _COLUMNS, lambda row, line: _add(table, _label(row), text_in(row, "type"))):
             pass
     return table
