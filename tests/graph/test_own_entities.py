@@ -32,7 +32,9 @@ def test_a_title_alone_is_enough(graph):
     assert stored.id < 0
     rows, _ = graph.candidates(["izorb"])
     assert rows[["entity", "count", "via"]].tolist() == [(stored.id, 0, via_bits("own"))]
-    assert graph.entities([stored.id]) == {stored.id: (stored.id, "iZorb", "", None, None, False, 0, b"")}
+    assert graph.entities([stored.id]) == {
+        stored.id: (stored.id, "iZorb", "", None, None, False, 0, b"", None)
+    }
     assert graph.resolve(["iZorb"]) == {"iZorb": stored.id}
     assert graph.revision() != revision
 
