@@ -19,6 +19,7 @@ class Language:
     # Patterns for what closes a name and is no part of it.
     possessive: str = ""
     legal_forms: list[str] = field(default_factory=list)
+    closing_abbreviations: list[str] = field(default_factory=list)  # in lower case; they keep their full stop
     # An ending, and those that the singular may have in its place. Other endings are learnt from the wiki.
     plurals: dict[str, list[str]] = field(default_factory=dict)
     numerals: list[str] = field(default_factory=list)  # from zero

@@ -28,6 +28,8 @@ class TrainingSettings:
     word_dropout: float = 0.15
     unlinked_weight: float = 0.05  # how much an unlinked capital counts as no name
     name_threshold: float = 0.5
+    lower_name_threshold: float = 0.5
+    joining_threshold: float = 0.5
     concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase
 
     # CombinE.
@@ -67,9 +69,11 @@ class TrainingSettings:
     stranger_share: float = 0.12
     namesake_share: float = 0.08
     hidden_share: float = 0.15
-    nil_odds: float = 0.6  # the most that NIL may weigh against known entities
-    fame_weight: float = 0.3
-    name_weight: float = 0.2  # added to the name's evidence after training, as other texts need it more
+    nil_odds: float = 0.4  # the most that NIL may weigh against known entities
+    fame_weight: float = 0.5
+    # Added after training, as other texts follow the name and fame more than a wiki's links do.
+    name_leaning: float = 0.4
+    fame_leaning: float = 0.2
     least_pair_weight: float = 2.0  # likewise for relatedness in GCS
     equation_16: bool = False
 

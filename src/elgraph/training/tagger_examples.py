@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elgraph.arrays import Flags, ranges
 from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
-from elgraph.entity_types import PERSON
+from elgraph.entity_types import ORGANISATION, PERSON, PLACE, PRODUCT, UNTYPED
 from elgraph.languages import rules_of
 from elgraph.linker.mentions.tagger import DILATIONS
 from elgraph.linker.mentions.word_features import WordFeatures, word_features
@@ -36,6 +36,7 @@ _ALL_LOWER, _STRAY_CAPITALS, _TITLE_CASE, _ALL_UPPER, _WITHOUT_NAMES = 0.15, 0.1
 # Shares of the names.
 _HIDDEN, _UNKNOWN_WORDS, _RECOMBINED, _LOWER, _UPPER = 0.25, 0.08, 0.3, 0.03, 0.02
 _UNKNOWN_COUNT = 4
+_NAMED_IN_ANY_CASE = [PERSON, ORGANISATION, PLACE, PRODUCT]
 _CUT_AT_SENTENCE, _CUT_AT_NAME, _CUT_ANYWHERE = 0.5, 0.04, 0.015
 _LOST_COMMA, _BROKEN_LINE, _NOT_NAMES = 0.1, 0.004, 0.003
 
@@ -67,6 +68,7 @@ def tagger_examples(
         rng,
     )
     ids = vocabulary.word_ids(words)
+    labels = _without_lowered_titles(labels, joined.words, words)
     is_named = labels.names >= 0
     # An unknown word has no vector and is no known name, but keeps its letters.
     # The rarer it is, the likelier it is known from this page alone.
@@ -107,6 +109,19 @@ def tagger_examples(
             continues_is_known[at],
             labels.types[at],
         )
+
+
+def _without_lowered_titles(labels: WordLabels, written: Words, restyled: Words) -> WordLabels:
+    """Nearly any phrase is some work's title, so in lower case those and their like are no names."""
+    names = labels.names
+    if (labels.types == UNTYPED).all():
+        return labels
+    has_capital = np.zeros(names.max() + 2, bool)
+    has_capital[names[restyled.capitalised]] = True
+    was_lowered = np.zeros_like(has_capital)
+    was_lowered[names[written.capitalised & ~has_capital[names]]] = True
+    dropped = (names >= 0) & was_lowered[names] & ~np.isin(labels.types, _NAMED_IN_ANY_CASE)
+    return replace(labels, names=np.where(dropped, -1, names), is_doubtful=labels.is_doubtful | dropped)
 
 
 def _some_names(labels: WordLabels, share: float, rng: np.random.Generator) -> Flags:

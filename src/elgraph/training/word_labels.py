@@ -12,8 +12,8 @@ from elgraph.arrays import Flags, Ints, ranges
 from elgraph.embeddings.hashing import find, hash_strings
 from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL
-from elgraph.entity_types import OTHER, PERSON, PLACE, UNTYPED
-from elgraph.linker.mentions.lexicon import known_phrases, phrases
+from elgraph.entity_types import ORGANISATION, OTHER, PERSON, PLACE, UNTYPED
+from elgraph.linker.mentions.lexicon import Entries, known_phrases, phrases
 from elgraph.linker.models import Models
 from elgraph.wiki.names import name_key, title_base
 from elgraph.wiki.words import CASELESS, COMMA, JOIN, LOWER, NUMBER, SPACE, Words
@@ -21,6 +21,8 @@ from elgraph.wiki.words import CASELESS, COMMA, JOIN, LOWER, NUMBER, SPACE, Word
 _EVERYDAY = 0.6  # above this share in lower case, a capital that opens a sentence says nothing
 _SELDOM_IN_NAMES = 0.1
 _OFTEN_LINKED, _RARE = 0.1, 5
+_FAMILIAR = 8  # pages that link it
+_NAMED = [PERSON, ORGANISATION, PLACE]
 _STRIDE = np.uint64(0x2545F4914F6CDD1D)  # sets the hashes of one page apart from the next
 
 
@@ -55,8 +57,9 @@ def label_words(pages: list[Page], joined: JoinedPages, ids: Ints, models: Model
 
     spans = np.column_stack([first, end, entity_types])[is_name]
     repeats = _repeats(pages, joined, spans, is_raised | is_caseless, models)
+    familiar = _familiar_names(words, known_first, known_end, entries, is_raised)
     names = np.full(len(words), -1)
-    for number, (start, stop, type_) in enumerate([*spans.tolist(), *repeats.tolist()]):
+    for number, (start, stop, type_) in enumerate(np.concatenate([spans, repeats, familiar]).tolist()):
         if number < len(spans) or not is_linked[start:stop].any():
             names[start:stop], types[start:stop], is_linked[start:stop] = 2 * number, type_, True
     # "Denver, Colorado" is one link, and two names.
@@ -108,15 +111,29 @@ def _repeats(pages: list[Page], joined: JoinedPages, spans: Ints, may_start: Fla
     order = np.argsort(table)
     first, end, hashes = phrases(words, may_start, 8)
     rows = find(table[order], hashes + page_of[first].astype(np.uint64) * _STRIDE)
-    # Beside another capital, it may be only a part of a name.
-    is_tight = np.append(words.gaps <= SPACE, False)
-    is_raised = np.append(may_start & words.capitalised, False)
-    is_whole = ~(is_tight[first] & is_raised[first - 1]) & ~(is_tight[end] & is_raised[end])
-    found = np.flatnonzero((rows >= 0) & is_whole & (words.shapes[end - 1] != LOWER))
+    found = np.flatnonzero((rows >= 0) & _is_whole(words, first, end, may_start & words.capitalised))
     found = found[np.argsort(first[found] - end[found], stable=True)]
     return np.column_stack(
         [first[found], end[found], np.array([*known.values()], np.int64)[order[rows[found]]]]
     )
+
+
+def _familiar_names(words: Words, first: Ints, end: Ints, entries: Entries, is_raised: Flags) -> Ints:
+    """Likewise the known names of people, organisations and places. Editors seldom link the best known."""
+    shares = entries["types"].astype(np.float32)
+    is_familiar = (entries["log_linked"] >= np.log1p(_FAMILIAR)) & (shares[:, _NAMED].sum(axis=1) > 0.8)
+    is_familiar &= is_raised[first] & (words.ends[end - 1] - words.starts[first] > 1)
+    found = np.flatnonzero(is_familiar & _is_whole(words, first, end, is_raised))
+    found = found[np.argsort(first[found] - end[found], stable=True)]
+    types = np.where(shares[found].max(axis=1) > 0.8, shares[found].argmax(axis=1), UNTYPED)
+    return np.column_stack([first[found], end[found], types])
+
+
+def _is_whole(words: Words, first: Ints, end: Ints, is_raised: Flags) -> Flags:
+    """Beside another capital, a phrase may be only a part of a name."""
+    is_tight, is_raised = np.append(words.gaps <= SPACE, False), np.append(is_raised, False)
+    is_part = (is_tight[first] & is_raised[first - 1]) | (is_tight[end] & is_raised[end])
+    return ~is_part & (words.shapes[end - 1] != LOWER)
 
 
 def _with_bridges(is_doubtful: Flags, words: Words) -> Flags:

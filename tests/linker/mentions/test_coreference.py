@@ -27,6 +27,11 @@ def test_an_acronym_needs_its_capitals():
     assert fullest("[World Trade Body] met. [WTB] and [Wtb]") == [*["World Trade Body"] * 2, "Wtb"]
 
 
+def test_a_defined_acronym_may_skip_initials():
+    assert fullest("[Royal Dry Goods Office] [DGO] met") == ["Royal Dry Goods Office"] * 2
+    assert fullest("[Royal Dry Goods Office] met the [DGO]")[1] == "DGO"
+
+
 def test_two_letters_are_an_acronym_only_where_the_text_defines_them():
     assert fullest("[Uptown Bank] fell in the [UB]") == ["Uptown Bank", "UB"]
     assert fullest("[Uptown Bank] [UB] fell, and then the [UB] rose") == ["Uptown Bank"] * 3

@@ -48,6 +48,8 @@ def long_forms(
             and not words[-1].isdecimal()
         ):
             forms = {acronym: Shortening.ACRONYM} if len(acronym) > 1 else {}
+            if index + 1 < len(names) and _defines(acronym, spellings[index + 1].key, spans[index : index + 2]):
+                forms[spellings[index + 1].key] = Shortening.ACRONYM
             forms |= {"".join(words[:cut]): Shortening.HEAD for cut in range(1, len(words))}
             forms |= {"".join(words[cut:]): Shortening.TAIL for cut in range(1, len(words))}
             for key, way in forms.items():
@@ -86,6 +88,13 @@ def long_forms(
         ]
         found.append(max(near, key=lambda form: form.is_sure, default=LongForm()))
     return found
+
+
+def _defines(initials: str, following: str, spans: Sequence[Span]) -> bool:
+    """An acronym straight after a name may leave out some of its initials."""
+    letters = iter(initials)
+    is_next = spans[1][0] - spans[0][1] <= _DEFINING_GAP
+    return is_next and len(following) > 2 and all(letter in letters for letter in following)
 
 
 def fullest_mentions(forms: Sequence[LongForm]) -> list[int]:

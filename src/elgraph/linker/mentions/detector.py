@@ -11,13 +11,15 @@ from elgraph.arrays import Floats, Ints, ranges
 from elgraph.documents import MAX_MENTION_CHARACTERS, Span
 from elgraph.embeddings.hashing import hash_strings
 from elgraph.entity_types import TYPES
+from elgraph.languages import rules_of
+from elgraph.linker.mentions.name_ranges import closes_with_full_stop, name_ranges
 from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS, known_phrases
 from elgraph.linker.mentions.tagger import REACH
 from elgraph.linker.mentions.word_features import word_features
 from elgraph.turns import give_way, giving_way
 from elgraph.wiki.names import name_key
-from elgraph.wiki.words import CASELESS, COMMA, DOT, LOWER, PARAGRAPH, Words, split_words
+from elgraph.wiki.words import CASELESS, COMMA, DOT, LOWER, Words, split_words
 
 if TYPE_CHECKING:
     from elgraph.linker.models import Models
@@ -51,6 +53,7 @@ class TaggedText:
 class MentionDetector:
     def __init__(self, models: "Models", own_names: Iterable[str], *, concepts: bool) -> None:
         self._models, self._concepts = models, concepts
+        self._rules = rules_of(models.words.vocabulary.language)
         self._has_types = models.entities.types[:1].any()
         # The user's names are always detected, but in lower case only if they were given so.
         ordered = sorted(own_names, key=lambda name: name != name.lower())
@@ -85,7 +88,7 @@ class MentionDetector:
         text, words = tagged.plain.text, tagged.words
         if not len(words):
             return []
-        found = self._names(tagged)
+        found = name_ranges(words, tagged.inside, tagged.continues, self._rules, self._models.settings)
         if self._concepts or len(self._own_hashes):
             found = _longest(np.concatenate([*self._listed_phrases(words), found]), len(words))
         first, end = found.T
@@ -97,23 +100,11 @@ class MentionDetector:
             kept[
                 np.searchsorted(stops, details.start(), "right") : np.searchsorted(starts, details.end())
             ] = False
-        # The last full stop of "U.S." is part of the name.
-        for at in np.flatnonzero((end - first > 1) & (stops - words.starts[end - 1] == 1)).tolist():
-            stops[at] += text[stops[at] - 2 : stops[at] + 1 : 2] == ".."
+        stops += closes_with_full_stop(text, words, found, self._rules)
         return [
             (start, stop)
             for start, stop in tagged.plain.to_original(np.column_stack([starts, stops])[kept]).tolist()
         ]
-
-    def _names(self, tagged: TaggedText) -> Ints:
-        """The ranges of words that hold together, and that are likely enough to be a name."""
-        words, inside = tagged.words, tagged.inside
-        # Whether two words are in one name, given that either is in any.
-        joined = tagged.continues > 0.5 * np.maximum(inside, np.roll(inside, 1))
-        starts = np.flatnonzero(~joined | (words.gaps == PARAGRAPH))
-        ends = np.append(starts[1:], len(words))
-        is_name = np.add.reduceat(inside, starts) > self._models.settings.name_threshold * (ends - starts)
-        return np.column_stack([starts, ends])[is_name & (ends - starts <= 2 * MAX_NAME_WORDS)]
 
     def _listed_phrases(self, words: Words) -> Iterable[Ints]:
         lexicon = self._models.lexicon

@@ -1,6 +1,6 @@
 """Turns the signals of a mention's candidates into probabilities, with room for none of them being right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from elgraph.errors import KnowledgeBaseError
 from elgraph.linker.signals.evidence import Evidence
 
 NAME_SCORE = "name_match.score"
+FAME = "popularity.log_share_of_inlinks"
 SHORTLIST_SCORE = "shortlist.log_probability"
 _UNITS = 64
 
@@ -33,18 +34,17 @@ class Ranker(nn.Module):
 
     pair_scale: Tensor
     mention_scale: Tensor
-    name_weight: Tensor
+    leanings: Tensor  # a weight for each column, set after training
 
     def __init__(self, pair_columns: Sequence[str], mention_columns: Sequence[str]) -> None:
         super().__init__()
         self.pair_columns, self.mention_columns = tuple(pair_columns), tuple(mention_columns)
-        self._name_column = self.pair_columns.index(NAME_SCORE)
         self.start_column = self.pair_columns.index(
             SHORTLIST_SCORE if SHORTLIST_SCORE in pair_columns else NAME_SCORE
         )
         self.register_buffer("pair_scale", torch.tensor([[0.0], [1.0]]).repeat(1, len(pair_columns)))
         self.register_buffer("mention_scale", torch.tensor([[0.0], [1.0]]).repeat(1, len(mention_columns)))
-        self.register_buffer("name_weight", torch.zeros(()))
+        self.register_buffer("leanings", torch.zeros(len(pair_columns)))
         self.pair = nn.Linear(len(pair_columns), _UNITS)
         self.mention = nn.Linear(len(mention_columns), 2 * _UNITS)
         self.pooled = nn.Linear(_UNITS, _UNITS)
@@ -66,13 +66,15 @@ class Ranker(nn.Module):
         pooled = torch.segment_reduce(hidden, "max", lengths=lengths, initial=0, unsafe=True)
         summary = self.pooled(pooled) + for_all
         logits = self.score((self.mix(hidden) + summary[pair_mentions]).relu()).squeeze(1)
-        logits = (
-            logits + self.trust * pairs[:, self.start_column] + self.name_weight * pairs[:, self._name_column]
-        )
+        logits = logits + self.trust * pairs[:, self.start_column] + pairs @ self.leanings
         logits, none = logits.clamp(max=40), self.none(summary.relu()).clamp(-40, 40)
         totals = none.exp().sum(dim=1).index_add(0, pair_mentions, logits.exp()).log()
         nil, missed = (none - totals[:, None]).unbind(1)
         return logits - totals[pair_mentions], nil, missed
+
+    def lean_towards(self, weights: Mapping[str, float]) -> None:
+        for column, weight in weights.items():
+            self.leanings[self.pair_columns.index(column)] = weight
 
     @torch.inference_mode()
     def rank(self, evidence: Evidence) -> Ranking:

@@ -54,14 +54,13 @@ class Answers:
 
     @classmethod
     def of(cls, decision: Decision, calibration: Calibration, threshold: float | None) -> "Answers":
-        """Without a threshold, a winner must be likelier than NIL."""
+        """NIL means that no shortlisted candidate is right. With no threshold, the likelier answer wins."""
         ranking, winners = (
             calibration.apply(decision.ranking, decision.shortlist.candidates.mentions),
             decision.winners,
         )
-        probabilities, nil = np.exp(ranking.candidates, dtype=float), np.exp(ranking.nil, dtype=float)
+        probabilities, missed = np.exp(ranking.candidates, dtype=float), np.exp(ranking.missed, dtype=float)
+        nil = np.exp(ranking.nil, dtype=float) + missed
         winning = np.append(probabilities, 0)[winners]
         is_linked = (winners >= 0) & (winning >= (nil if threshold is None else threshold))
-        return cls(
-            probabilities, np.exp(ranking.missed, dtype=float), is_linked, np.where(is_linked, winning, nil)
-        )
+        return cls(probabilities, missed, is_linked, np.where(is_linked, winning, nil))

@@ -1,0 +1,52 @@
+"""From the tagger's answer for each word to the ranges of words that are names."""
+
+import numpy as np
+
+from elgraph.arrays import Flags, Floats, Ints
+from elgraph.languages import Language
+from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
+from elgraph.linker.settings import TrainingSettings
+from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, Words
+
+
+def name_ranges(
+    words: Words, inside: Floats, continues: Floats, rules: Language, settings: TrainingSettings
+) -> Ints:
+    """[names, 2]: the runs of words that hold together, and that are likely enough to be a name."""
+    # Whether two words are in one name, given that either is in any.
+    joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
+    joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
+    starts = np.flatnonzero(~joined | (words.gaps == PARAGRAPH))
+    starts, ends, has_capital = _between_capitals(words, starts, np.append(starts[1:], len(words)))
+    sums = np.append(0, np.cumsum(inside, dtype=float))
+    least = np.where(has_capital, settings.name_threshold, settings.lower_name_threshold)
+    is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
+    return np.column_stack([starts, ends])[is_name]
+
+
+def closes_with_full_stop(text: str, words: Words, names: Ints, rules: Language) -> Flags:
+    """Whether the character after each name is part of it, as in "U.S." and "Acme Inc."."""
+    first, end = names.T
+    starts, stops = words.starts[end - 1], words.ends[end - 1]
+    closes = (end - first > 1) & (
+        _closes_a_name(words, rules)[end - 1] | ((stops - starts == 1) & (words.gaps[end - 1] == JOIN))
+    )
+    for at in np.flatnonzero(closes).tolist():
+        is_initial = stops[at] - starts[at] == 1
+        closes[at] = text.startswith(".", stops[at]) and (not is_initial or text[starts[at] - 1] == ".")
+    return closes
+
+
+def _closes_a_name(words: Words, rules: Language) -> Flags:
+    is_listed = np.fromiter((key in rules.closing_abbreviations for key in words.keys), bool, len(words.keys))
+    return is_listed[words.key_index] & words.capitalised
+
+
+def _between_capitals(words: Words, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Flags]:
+    """A run with any capital loses the lower-case words at its ends, as the names in training have none."""
+    is_lower, is_attached = words.shapes == LOWER, words.gaps == JOIN
+    has_capital = ~np.logical_and.reduceat(is_lower, starts)
+    places = np.arange(len(words))
+    firsts = np.minimum.reduceat(np.where(~is_lower | np.roll(is_attached, -1), places, len(words)), starts)
+    lasts = np.maximum.reduceat(np.where(~is_lower | is_attached, places, -1), starts)
+    return np.where(has_capital, firsts, starts), np.where(has_capital, lasts + 1, ends), has_capital
