@@ -64,7 +64,7 @@ def test_spellings_of_one_name_share_a_key(one, other, language):
 
 
 def test_keys_keep_what_tells_names_apart():
-    assert len({name_key(name, "en") for name in ("C", "C++", "C#")}) == 3
+    assert len({name_key(name, "en") for name in ("C", "C++", "C#", "C$")}) == 4
     assert name_key("#C", "en") == name_key("C", "en")
     assert name_key("दिल", "hi") != name_key("दाल", "hi")
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elgraph.arrays import Flags, ranges
 from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
-from elgraph.entity_types import ORGANISATION, PERSON, PLACE, PRODUCT, UNTYPED
+from elgraph.entity_types import EVENT, OTHER, PERSON, WORK
 from elgraph.languages import rules_of
 from elgraph.linker.mentions.tagger import DILATIONS
 from elgraph.linker.mentions.word_features import WordFeatures, word_features
@@ -36,7 +36,7 @@ _ALL_LOWER, _STRAY_CAPITALS, _TITLE_CASE, _ALL_UPPER, _WITHOUT_NAMES = 0.15, 0.1
 # Shares of the names.
 _HIDDEN, _UNKNOWN_WORDS, _RECOMBINED, _LOWER, _UPPER = 0.25, 0.08, 0.3, 0.03, 0.02
 _UNKNOWN_COUNT = 4
-_NAMED_IN_ANY_CASE = [PERSON, ORGANISATION, PLACE, PRODUCT]
+_NEED_CAPITALS = [WORK, EVENT, OTHER]
 _CUT_AT_SENTENCE, _CUT_AT_NAME, _CUT_ANYWHERE = 0.5, 0.04, 0.015
 _LOST_COMMA, _BROKEN_LINE, _NOT_NAMES = 0.1, 0.004, 0.003
 
@@ -114,13 +114,11 @@ def tagger_examples(
 def _without_lowered_titles(labels: WordLabels, written: Words, restyled: Words) -> WordLabels:
     """Nearly any phrase is some work's title, so in lower case those and their like are no names."""
     names = labels.names
-    if (labels.types == UNTYPED).all():
-        return labels
     has_capital = np.zeros(names.max() + 2, bool)
     has_capital[names[restyled.capitalised]] = True
     was_lowered = np.zeros_like(has_capital)
     was_lowered[names[written.capitalised & ~has_capital[names]]] = True
-    dropped = (names >= 0) & was_lowered[names] & ~np.isin(labels.types, _NAMED_IN_ANY_CASE)
+    dropped = (names >= 0) & was_lowered[names] & np.isin(labels.types, _NEED_CAPITALS)
     return replace(labels, names=np.where(dropped, -1, names), is_doubtful=labels.is_doubtful | dropped)
 
 

@@ -15,13 +15,16 @@ from elgraph.languages import rules_of
 from elgraph.training.run import TrainingRun
 from elgraph.wiki.chinese import is_chinese, simplify
 
+_CLEAR_SHARE = 0.75
+_MANY_VOTES = 10
+
 
 def seed_types(run: TrainingRun) -> Ints:
-    """Each entity's type, or UNTYPED. What its page says counts before its title and others' infoboxes."""
+    """Each entity's type, or UNTYPED. Its page counts before its title and a few others' infoboxes."""
     language, tables = run.build.language, run.build.tables
-    by_page, by_name = np.zeros((2, run.graph.entity_count, len(TYPES)), bool)
+    by_page, by_name = np.zeros((2, run.graph.entity_count, len(TYPES)), np.int32)
     if not rules_of(language).type_seeds:
-        return _sole_type(by_page)
+        return _clear_winner(by_page)
     for shard in filter(has_type_clues, shard_files(run.build.shards)):
         pages = pq.read_table(
             shard, columns=["title", "infobox", "categories"], filters=pc.field("kind") == "article"
@@ -42,9 +45,10 @@ def seed_types(run: TrainingRun) -> Ints:
         rows, types = np.nonzero(
             fitting_types(language, field=relations.dictionary)[relations.indices.to_numpy()]
         )
-        by_name[batch["target"].to_numpy()[rows], types] = True
-    seeds = np.where(by_page[:, PERSON], PERSON, _sole_type(by_page))
-    return np.where(by_page.any(axis=1), seeds, _sole_type(by_name))
+        np.add.at(by_name, (batch["target"].to_numpy()[rows], types), 1)
+    seeds = np.where(by_page[:, PERSON], PERSON, _clear_winner(by_page))
+    is_outvoted = (seeds == UNTYPED) | (by_name.max(axis=1) >= _MANY_VOTES)
+    return np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
 
 
 def has_type_clues(shard: Path) -> bool:
@@ -52,8 +56,8 @@ def has_type_clues(shard: Path) -> bool:
     return "categories" in pq.read_schema(shard).names
 
 
-def _sole_type(fits: Flags) -> Ints:
-    return np.where(fits.sum(axis=1) == 1, fits.argmax(axis=1), UNTYPED)
+def _clear_winner(votes: Ints) -> Ints:
+    return np.where(votes.max(axis=1) > _CLEAR_SHARE * votes.sum(axis=1), votes.argmax(axis=1), UNTYPED)
 
 
 def fitting_types(language: str, **clues: pa.Array) -> Flags:

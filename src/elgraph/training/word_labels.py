@@ -13,6 +13,7 @@ from elgraph.embeddings.hashing import find, hash_strings
 from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL
 from elgraph.entity_types import ORGANISATION, OTHER, PERSON, PLACE, UNTYPED
+from elgraph.languages import rules_of
 from elgraph.linker.mentions.lexicon import Entries, known_phrases, phrases
 from elgraph.linker.models import Models
 from elgraph.wiki.names import name_key, title_base
@@ -72,6 +73,7 @@ def label_words(pages: list[Page], joined: JoinedPages, ids: Ints, models: Model
     often = entries["linked_otherwise"] >= _OFTEN_LINKED
     may_be_name[ranges(known_first[often], known_end[often])[1]] = True
     is_doubtful = (is_raised | (is_caseless & may_be_name & ~is_linked)) & (names < 0)
+    is_doubtful &= ~_names_nothing(words, vocabulary.language, is_doubtful)
     return WordLabels(names, _with_bridges(is_doubtful, words) & (names < 0), types)
 
 
@@ -134,6 +136,13 @@ def _is_whole(words: Words, first: Ints, end: Ints, is_raised: Flags) -> Flags:
     is_tight, is_raised = np.append(words.gaps <= SPACE, False), np.append(is_raised, False)
     is_part = (is_tight[first] & is_raised[first - 1]) | (is_tight[end] & is_raised[end])
     return ~is_part & (words.shapes[end - 1] != LOWER)
+
+
+def _names_nothing(words: Words, language: str, is_doubtful: Flags) -> Flags:
+    listed = {name_key(word, language) for word in rules_of(language).not_names}
+    places = np.arange(len(words))
+    is_listed = np.array([key in listed for key in words.keys])[words.key_index]
+    return is_listed & _is_whole(words, places, places + 1, is_doubtful)
 
 
 def _with_bridges(is_doubtful: Flags, words: Words) -> Flags:

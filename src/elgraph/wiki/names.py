@@ -20,7 +20,7 @@ VIA_BITS = {source: 1 << place for place, source in enumerate((*SOURCES, "own", 
 _ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "+")
 _UNDECOMPOSABLE = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
-_SHARP = re.compile(r"(?<=[^\W\d_])[#♯](?!\w)")
+_CLOSING_SIGN = re.compile(r"(?<=[^\W\d_])([#$])(?!\w)")
 _NAME_DOT = re.compile("[·•・]")
 
 
@@ -52,10 +52,11 @@ CUT_NAME = via_bits("head", "tail", "acronym")
 def name_key(name: str, language: str) -> str:
     """A name without case, accents, punctuation or spaces, so "#SaoPaulo" meets "São Paulo".
 
-    The signs of "C#" and "C++" stay.
+    The signs of "C#", "C++" and "US$" stay.
     """
-    if "#" in name or "♯" in name:
-        return "#".join(_folded(part, language) for part in _SHARP.split(name))
+    if "#" in name or "♯" in name or "$" in name:
+        parts = _CLOSING_SIGN.split(name.replace("♯", "#"))
+        return "".join(part if at % 2 else _folded(part, language) for at, part in enumerate(parts))
     return _folded(name, language)
 
 

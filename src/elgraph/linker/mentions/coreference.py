@@ -48,7 +48,9 @@ def long_forms(
             and not words[-1].isdecimal()
         ):
             forms = {acronym: Shortening.ACRONYM} if len(acronym) > 1 else {}
-            if index + 1 < len(names) and _defines(acronym, spellings[index + 1].key, spans[index : index + 2]):
+            if index + 1 < len(names) and _defines(
+                acronym, spellings[index + 1].key, spans[index : index + 2]
+            ):
                 forms[spellings[index + 1].key] = Shortening.ACRONYM
             forms |= {"".join(words[:cut]): Shortening.HEAD for cut in range(1, len(words))}
             forms |= {"".join(words[cut:]): Shortening.TAIL for cut in range(1, len(words))}

@@ -12,9 +12,9 @@ from elgraph.documents import MAX_MENTION_CHARACTERS, Span
 from elgraph.embeddings.hashing import hash_strings
 from elgraph.entity_types import TYPES
 from elgraph.languages import rules_of
-from elgraph.linker.mentions.name_ranges import closes_with_full_stop, name_ranges
 from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS, known_phrases
+from elgraph.linker.mentions.name_ranges import closes_with_full_stop, name_ranges
 from elgraph.linker.mentions.tagger import REACH
 from elgraph.linker.mentions.word_features import word_features
 from elgraph.turns import give_way, giving_way

@@ -1,6 +1,6 @@
 """Turns the arrays of a linked batch into links, and those into documents."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -66,31 +66,23 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
         (answer for part in parts for answer in part.answers), key=lambda answer: answer.mention.slot
     )
     agreed = _agreed_answers(answers)
+    nil_types = _nil_types(answers, language)
+
+    def unknown(answer: Answer) -> tuple[str | None, str]:
+        """The type and id of an answer of NIL. "Acme" is the unknown "Acme Robotics" of the same text."""
+        entity_id, longer = nil_id(answer.mention.name, language), agreed.get(answer.mention.long_form_chain)
+        if longer and longer.entity is None:
+            longer_id = nil_id(longer.mention.name, language)
+            entity_id = longer_id if nil_types[longer_id] == nil_types[entity_id] else entity_id
+        return nil_types[entity_id], entity_id
+
     links = []
     for answer in giving_way(answers):
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
         _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else shared
-        if entity:
-            title, url, qid, entity_id = entity.title, entity.url, entity.qid, entity.entity_id
-        else:
-            # "Acme" is the unknown "Acme Robotics" of the same text.
-            longer = agreed.get(shared.mention.long_form_chain)
-            fullest = longer if longer and (longer.entity, longer.type) == (None, shared.type) else shared
-            title, url, qid, entity_id = None, None, None, nil_id(fullest.mention.name, language)
-        links.append(
-            Link(
-                start,
-                end,
-                document.text[start:end],
-                title,
-                url,
-                qid,
-                confidence,
-                candidates,
-                shared.type,
-                entity_id,
-            )
-        )
+        page = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
+        identity = (shared.type, entity.entity_id) if entity else unknown(shared)
+        links.append(Link(start, end, document.text[start:end], *page, confidence, candidates, *identity))
     relations = {(each.source, each.target): each for part in parts for each in part.relations}
     return LinkedDocument(
         document.id, document.text, tuple(links), tuple(relations.values()), origin=document.origin
@@ -99,6 +91,15 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
 
 def nil_id(name: str, language: str) -> str:
     return "nil:" + "-".join(spelling(name, language).words)
+
+
+def _nil_types(answers: list[Answer], language: str) -> dict[str, str | None]:
+    """An unknown entity has one type in a document: the one that most of its mentions suggest."""
+    votes: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+    for answer in giving_way(answers):
+        if answer.entity is None:
+            votes[nil_id(answer.mention.name, language)][answer.type] += 1
+    return {entity_id: counts.most_common(1)[0][0] for entity_id, counts in votes.items()}
 
 
 def _agreed_answers(answers: list[Answer]) -> dict[int, Answer]:
