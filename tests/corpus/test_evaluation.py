@@ -49,6 +49,7 @@ def test_scores_with_mentions_given():
     assert (SCORES.mentions, SCORES.in_knowledge_base, SCORES.candidate_recall) == (4, 0.75, 0.5)
     assert (SCORES.accuracy, SCORES.baseline_accuracy) == (0.5, 0.25)
     assert SCORES.given == Measures(2 / 4, 2 / 4, 0.5)
+    assert SCORES.right_answers == 3 / 4
     assert SCORES.given_baseline == Measures(1 / 5, 1 / 4, 2 / 9)
 
 

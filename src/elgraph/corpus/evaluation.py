@@ -55,6 +55,7 @@ class Scores:
     end_to_end: Measures | None = None
     end_to_end_baseline: Measures | None = None
     names: NameScores | None = None
+    right_answers: float | None = None  # the title, or NIL if the knowledge base lacks it
 
 
 def evaluate(
@@ -108,7 +109,7 @@ def score_given(
 ) -> Scores:
     """`linked` holds one link for each gold mention. `known` comes from `known_titles`."""
     ours, baseline = _Tally(), _Tally()
-    in_knowledge_base = recalled = 0
+    in_knowledge_base = recalled = right_answers = 0
     marks: list[tuple[float, bool]] = []
     for document, result in zip(gold, linked, strict=True):
         for mention, link in zip(document.mentions, result.links, strict=True):
@@ -117,7 +118,8 @@ def score_given(
             recalled += any(candidate.title == title for candidate in link.candidates)
             ours.add(link.title, title)
             baseline.add(most_frequent_sense(link), title)
-            # Here alone, NIL is right for an entity that the knowledge base lacks.
+            # In these two, NIL is right for an entity that the knowledge base lacks.
+            right_answers += mention.title is not None and link.title == title
             marks.append((link.confidence, link.title == title))
     titled = _titled(gold)
     return Scores(
@@ -130,6 +132,7 @@ def score_given(
         calibration_error=calibration_error(marks),
         given=Measures.of(ours.right, ours.answered, titled),
         given_baseline=Measures.of(baseline.right, baseline.answered, titled),
+        right_answers=_share(right_answers, titled),
     )
 
 

@@ -42,7 +42,7 @@ def format_scores(sets: Mapping[str, Scores]) -> str:
     measures = ["Precision", "Recall", "F1"]
     given = table(
         "Mentions given (recall is accuracy)",
-        ["Mentions", "In KB", "Cand. recall", *measures, "MFS recall", "MFS F1", "ECE"],
+        ["Mentions", "In KB", "Cand. recall", *measures, "MFS recall", "MFS F1", "ECE", "Right answers"],
         _given_row,
     )
     detected = table(
@@ -61,7 +61,8 @@ def _given_row(scores: Scores) -> Row | None:
     if not (scores.given and scores.given_baseline):
         return None
     ours = [scores.mentions, scores.in_knowledge_base, scores.candidate_recall, *astuple(scores.given)]
-    return [*ours, scores.baseline_accuracy, scores.given_baseline.f1, scores.calibration_error]
+    baseline = [scores.baseline_accuracy, scores.given_baseline.f1]
+    return [*ours, *baseline, scores.calibration_error, scores.right_answers]
 
 
 def _detected_row(scores: Scores) -> Row | None:
