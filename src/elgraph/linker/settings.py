@@ -28,8 +28,8 @@ class TrainingSettings:
     word_dropout: float = 0.15
     unlinked_weight: float = 0.05  # how much an unlinked capital counts as no name
     # The least probability of a name, of one in lower case, and of two words being in the same one.
-    name_threshold: float = 0.7
-    lower_name_threshold: float = 0.8
+    name_threshold: float = 0.75
+    lower_name_threshold: float = 0.9
     joining_threshold: float = 0.5
     concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase
 
@@ -75,6 +75,7 @@ class TrainingSettings:
     # Added after training, as other texts follow the name and fame more than a wiki's links do.
     name_leaning: float = 0.4
     fame_leaning: float = 0.2
+    calibration_scale: float = 0.7  # flattens what was fitted on the wiki, as other texts are harder
     least_pair_weight: float = 2.0  # likewise for relatedness in GCS
     equation_16: bool = False
 

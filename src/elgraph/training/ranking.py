@@ -1,7 +1,7 @@
 """Fits the final ranker and the GCS weights."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _MOST_HELD_BACK = 24
 
 
 def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatch]) -> None:
-    """Fits and saves the ranker, then the GCS weights on batches held back from it."""
+    """Fits and saves the ranker, then the GCS weights and the calibration on batches held back from it."""
     settings, (fitting, checking) = run.settings, _split(batches)
     with run.progress.task("Scoring and relating candidates", len(fitting) + len(checking)) as advance:
 
@@ -66,9 +66,9 @@ def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatc
         example_weights(each.weights, each.truths == NOT_IN_GRAPH, each.inlinks, settings)
         for each in checking
     ]
-    run.record(
-        report, gcs=asdict(weights), calibration=asdict(fit_calibration(results, Calibration(), importance))
-    )
+    fitted = astuple(fit_calibration(results, Calibration(), importance))
+    calibration = Calibration(*(settings.calibration_scale * value for value in fitted))
+    run.record(report, gcs=asdict(weights), calibration=asdict(calibration))
 
 
 def gcs_problems(

@@ -29,7 +29,7 @@ _WORD = regex.compile(
     regex.V1,
 )
 _ASCII_WORD = regex.compile(rf"([A-Za-z0-9]+{_SIGN})", regex.ASCII)
-_JOINERS = frozenset({"", "-", "‐", "‑", "'", "’", "&", ".", "·", "•", "・"})
+_JOINERS = frozenset({"", "_", "-", "‐", "‑", "'", "’", "&", ".", "·", "•", "・"})
 _SENTENCE_ENDS = frozenset('.!?:…。！？।؟"“«')
 
 

@@ -88,7 +88,8 @@ class MentionDetector:
         text, words = tagged.plain.text, tagged.words
         if not len(words):
             return []
-        found = name_ranges(words, tagged.inside, tagged.continues, self._rules, self._models.settings)
+        lower_shares, settings = self._models.words.vocabulary.lower_share[tagged.ids], self._models.settings
+        found = name_ranges(words, tagged.inside, tagged.continues, lower_shares, self._rules, settings)
         if self._concepts or len(self._own_hashes):
             found = _longest(np.concatenate([*self._listed_phrases(words), found]), len(words))
         first, end = found.T

@@ -6,22 +6,39 @@ from elgraph.arrays import Flags, Floats, Ints
 from elgraph.languages import Language
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, Words
+from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, UPPER, Words
+
+_EVERYDAY = 0.9  # a word that is this often in lower case owes its capital to opening a sentence
 
 
 def name_ranges(
-    words: Words, inside: Floats, continues: Floats, rules: Language, settings: TrainingSettings
+    words: Words,
+    inside: Floats,
+    continues: Floats,
+    lower_shares: Floats,
+    rules: Language,
+    settings: TrainingSettings,
 ) -> Ints:
     """[names, 2]: the runs of words that hold together, and that are likely enough to be a name."""
     # Whether two words are in one name, given that either is in any.
     joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
     joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
     starts = np.flatnonzero(~joined | (words.gaps == PARAGRAPH))
-    starts, ends, has_capital = _between_capitals(words, starts, np.append(starts[1:], len(words)))
-    sums = np.append(0, np.cumsum(inside, dtype=float))
-    least = np.where(has_capital, settings.name_threshold, settings.lower_name_threshold)
+    is_lower = (words.shapes == LOWER) | (words.opens_sentence & (lower_shares > _EVERYDAY) & (inside < 0.5))
+    starts, ends, has_capital = _between_capitals(words, is_lower, starts)
+    # A mean of the log odds, so that one sure word carries a doubtful one.
+    sums = np.append(0, np.cumsum(_log_odds(inside), dtype=float))
+    least = _log_odds(np.where(has_capital, settings.name_threshold, settings.lower_name_threshold))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
-    return np.column_stack([starts, ends])[is_name]
+    is_title = (
+        (ends - starts == 1) & _is_among(words, rules.openers)[starts] & (words.shapes[starts] != UPPER)
+    )
+    return np.column_stack([starts, ends])[is_name & ~is_title]
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    kept = probabilities.clip(0.01, 0.99)
+    return np.log(kept / (1 - kept))
 
 
 def closes_with_full_stop(text: str, words: Words, names: Ints, rules: Language) -> Flags:
@@ -38,13 +55,16 @@ def closes_with_full_stop(text: str, words: Words, names: Ints, rules: Language)
 
 
 def _closes_a_name(words: Words, rules: Language) -> Flags:
-    is_listed = np.fromiter((key in rules.closing_abbreviations for key in words.keys), bool, len(words.keys))
-    return is_listed[words.key_index] & words.capitalised
+    return _is_among(words, rules.closing_abbreviations) & words.capitalised
 
 
-def _between_capitals(words: Words, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Flags]:
+def _is_among(words: Words, keys: list[str]) -> Flags:
+    return np.fromiter(map(set(keys).__contains__, words.keys), bool, len(words.keys))[words.key_index]
+
+
+def _between_capitals(words: Words, is_lower: Flags, starts: Ints) -> tuple[Ints, Ints, Flags]:
     """A run with any capital loses the lower-case words at its ends, as the names in training have none."""
-    is_lower, is_attached = words.shapes == LOWER, words.gaps == JOIN
+    ends, is_attached = np.append(starts[1:], len(words)), words.gaps == JOIN
     has_capital = ~np.logical_and.reduceat(is_lower, starts)
     places = np.arange(len(words))
     firsts = np.minimum.reduceat(np.where(~is_lower | np.roll(is_attached, -1), places, len(words)), starts)
