@@ -37,5 +37,5 @@ def test_endings_are_learnt_from_the_wikis_links(tmp_path, user_server):
     pages = {f"{stem}овский": f"Писатель. Книга о [[{stem}овский|{stem}овском]] вышла." for stem in stems}
     pages["Достоевский"] = "Писатель."
     with Linker.open(build(tmp_path, user_server, "ru", pages, QUICK), server=user_server) as linker:
-        (link,) = linker.link("Книга о Достоевском вышла.", top=3).links
+        (link,) = linker.link("Книга о Достоевском вышла.", [(8, 19)], top=3).links
         assert [candidate.title for candidate in link.candidates] == ["Достоевский"]

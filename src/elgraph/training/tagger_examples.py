@@ -84,7 +84,8 @@ def tagger_examples(
         is_unknown,
     )
     continues = is_named & (labels.names == np.roll(labels.names, 1)) & ~opens
-    continues_is_known = ~(labels.is_doubtful & np.roll(labels.is_doubtful, 1)) | opens
+    # Unlinked capitals may be one name or two, unless punctuation or a line's end parts them.
+    continues_is_known = ~(labels.is_doubtful & np.roll(labels.is_doubtful, 1)) | (words.gaps >= LINE)
 
     starts = np.flatnonzero(opens)
     ends = np.append(starts[1:], len(words))

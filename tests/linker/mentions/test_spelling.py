@@ -35,7 +35,7 @@ def look_ups(name, language):
     [
         ("Dr. Who", "who", "en"),
         ("Darwin’s", "darwin", "en"),
-        ("Texans", "texa", "en"),
+        ("Texans", "texan", "en"),
         ("seven", "7number", "en"),
         ("Die Welt", "welt", "de"),
         ("Les Halles", "halles", "fr"),

@@ -15,6 +15,7 @@ NAME_SCORE = "name_match.score"
 FAME = "popularity.log_share_of_inlinks"
 SHORTLIST_SCORE = "shortlist.log_probability"
 _UNITS = 64
+_LEAST_UNCLAIMED = 0.03
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,8 @@ class Ranking:
 class Ranker(nn.Module):
     """A small network that sees each candidate beside the mention's others.
 
-    Untrained, it follows the shortlist's score if it is given that, and else the name's.
+    Untrained, it follows the shortlist's score if it is given that, and else the name's. What those leave
+    of the probability goes to NIL, so a guess wins only on evidence.
     """
 
     pair_scale: Tensor
@@ -54,7 +56,7 @@ class Ranker(nn.Module):
         self.trust = nn.Parameter(torch.ones(()))
         for parameter in (self.score.weight, self.score.bias, self.none.weight):
             nn.init.zeros_(parameter)
-        nn.init.constant_(self.none.bias, -3)
+        self.none.bias.data = torch.tensor([0.0, -2.0])
 
     def forward(
         self, pairs: Tensor, pair_mentions: Tensor, mentions: Tensor
@@ -66,8 +68,11 @@ class Ranker(nn.Module):
         pooled = torch.segment_reduce(hidden, "max", lengths=lengths, initial=0, unsafe=True)
         summary = self.pooled(pooled) + for_all
         logits = self.score((self.mix(hidden) + summary[pair_mentions]).relu()).squeeze(1)
-        logits = logits + self.trust * pairs[:, self.start_column] + pairs @ self.leanings
-        logits, none = logits.clamp(max=40), self.none(summary.relu()).clamp(-40, 40)
+        starts = pairs[:, self.start_column]
+        logits = (logits + self.trust * starts + pairs @ self.leanings).clamp(max=40)
+        unclaimed = 1 - torch.segment_reduce(starts.exp(), "sum", lengths=lengths, initial=0, unsafe=True)
+        none = self.none(summary.relu()) + self.trust * unclaimed.clamp(min=_LEAST_UNCLAIMED).log()[:, None]
+        none = none.clamp(-40, 40)
         totals = none.exp().sum(dim=1).index_add(0, pair_mentions, logits.exp()).log()
         nil, missed = (none - totals[:, None]).unbind(1)
         return logits - totals[pair_mentions], nil, missed
