@@ -65,8 +65,12 @@ class CandidateFinder:
     def _guesses(self, names: list[str], best_known: Ints) -> list[Query]:
         """`best_known` is the most in-links of an entity that each name fits."""
         queries = []
-        for mention in np.flatnonzero(best_known <= self.settings.most_inlinks_for_parts).tolist():
-            queries += [Query(mention, key, LookUp.INFLECTED) for key in self._uninflected(names[mention])]
+        little_known = np.flatnonzero(best_known <= self.settings.most_inlinks_for_parts).tolist()
+        words = [spelling(names[mention], self.language).words for mention in little_known]
+        for mention, others in zip(
+            little_known, self.respelling.uninflected(words, self.lexicon), strict=True
+        ):
+            queries += [Query(mention, key, LookUp.INFLECTED) for key in others]
             queries += [Query(mention, key, LookUp.PART) for key in part_keys(names[mention], self.language)]
         doubtful = np.flatnonzero(best_known <= self.settings.most_inlinks_for_near_misses).tolist()
         keys = {mention: spelling(names[mention], self.language).key for mention in doubtful}
@@ -77,9 +81,6 @@ class CandidateFinder:
             for mention, key in keys.items()
             for other in near.get(key, ())
         ]
-
-    def _uninflected(self, name: str) -> list[str]:
-        return self.respelling.uninflected(spelling(name, self.language).words, self.lexicon)
 
     def _ask(self, batch: Batch, queries: list[Query]) -> Hits:
         keys = [query.key for query in queries]

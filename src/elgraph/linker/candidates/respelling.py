@@ -29,12 +29,15 @@ class Respelling:
             json.dumps({"alphabet": self.alphabet, "endings": self.endings})
         )
 
-    def uninflected(self, words: tuple[str, ...], lexicon: Lexicon) -> list[str]:
-        """The known keys that these words give with other endings."""
-        if not 0 < len(words) <= _MOST_INFLECTED_WORDS:
-            return []
-        keys = ["".join(forms) for forms in islice(product(*map(self._forms, words)), 1, None)]
-        return lexicon.keys_of_entities(keys) if keys else []
+    def uninflected(self, names: list[tuple[str, ...]], lexicon: Lexicon) -> list[list[str]]:
+        """For each name's words, the known keys that they give with other endings."""
+        tried = {
+            words: ["".join(forms) for forms in islice(product(*map(self._forms, words)), 1, None)]
+            for words in set(names)
+            if len(words) <= _MOST_INFLECTED_WORDS
+        }
+        known = set(lexicon.keys_of_entities([key for keys in tried.values() for key in keys]))
+        return [[key for key in tried.get(words, ()) if key in known] for words in names]
 
     def near_misses(self, keys: list[str], lexicon: Lexicon) -> list[list[str]]:
         """For each key, the names that keep its first letter and differ by one other, or by a swap of two."""
