@@ -34,12 +34,8 @@ class EntityTable:
         return profiles
 
     def type_shares(self, ids: NDArray[Any]) -> Floats:
-        """Each entity's probability of each type. The user's may be of any, so they fit every mention."""
-        return np.where(
-            ids[:, None] < 0,
-            np.float32(1),
-            self.vectors.types.take(ids, axis=0, mode="clip") / np.float32(255),
-        )
+        """Each entity's probability of each type. The user's have none."""
+        return self.vectors.types.take(ids, axis=0, mode="clip") * (ids >= 0)[:, None] / np.float32(255)
 
     def canonical(self, ids: NDArray[Any]) -> NDArray[Any]:
         """The entity that each probably redirects to. One that the user has described stays itself."""

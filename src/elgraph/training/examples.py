@@ -131,7 +131,7 @@ def page_examples(page: Page, pipeline: Pipeline, strangers: list[Stranger]) -> 
 def _people(bases: dict[int, str], pipeline: Pipeline) -> list[int]:
     """By their types, and where those are unknown by their names."""
     ids = np.array(list(bases))
-    shares = pipeline.entities.type_shares(ids) * (ids >= 0)[:, None]
+    shares = pipeline.entities.type_shares(ids)
     return [
         entity
         for (entity, base), share in zip(bases.items(), shares, strict=True)

@@ -37,6 +37,15 @@ def test_two_letters_are_an_acronym_only_where_the_text_defines_them():
     assert fullest("[Uptown Bank] [UB] fell, and then the [UB] rose") == ["Uptown Bank"] * 3
 
 
+def test_the_start_of_a_persons_name_may_be_something_else():
+    assert fullest("{Paris Hilton} in [Paris]") == ["Paris Hilton", "Paris"]
+    assert fullest("{Martin Luther King} read {Martin Luther}")[1] == "Martin Luther"
+
+
+def test_a_spaced_acronym_is_not_its_own_long_form():
+    assert forms_in("[M-G-M] and [M-G-M]")[1] == [LongForm()] * 2
+
+
 def test_a_part_of_another_kind_of_name_is_only_evidence():
     _, forms = forms_in("[Texas Tech] is in [Texas]")
     assert forms[1] == LongForm(0, "Texas Tech", Shortening.HEAD, is_sure=False)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.linker.mentions.layout import PlainText
+from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
 
 PROSE = (
     "In the spring of that year Abraham Lincoln left Kentucky for good, and he settled in Illinois with his "
@@ -35,6 +35,8 @@ def answers(linker, text):
         ("met Jean-\nPaul", "met Jean-Paul"),
         ("> they flew to San\n> Francisco today", "they flew to San Francisco today"),
         ("Alaska\nAngola\nAlabama", "Alaska\nAngola\nAlabama"),
+        ("Bank of Peru\nBanco Central\nGoldman Sachs", "Bank of Peru\nBanco Central\nGoldman Sachs"),
+        ("a Mellor-\nknown firm", "a Mellor-known firm"),
         ("one end\n\nanother start", "one end\n\nanother start"),
         ("2 > 1", "2 > 1"),
     ],
@@ -73,6 +75,21 @@ def test_invisible_characters_change_no_answer(linker, inserted):
 def test_a_hyphenated_name_is_one_mention(linker):
     links = linker.link("They later moved to Ken-\ntucky.").links
     assert [(link.text, link.title) for link in links] == [("Ken-\ntucky", "Kentucky")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("张伟的邮箱zhang@example.org请联系李娜", ["zhang@example.org"]),
+        ("见https://example.org/a，北京大学说", ["https://example.org/a"]),
+        ("请访问www.example.org了解", ["www.example.org"]),
+        ("Ask jörg@example.org", ["jörg@example.org"]),
+        ("Mobile: 555-010-0199, Tel. (030) 0100199", ["Mobile: 555-010-0199", "Tel. (030) 0100199"]),
+        ("Germany: 83 000 000. Kennedy: (1917-1963). Berlin: 12.05.2020", []),
+    ],
+)
+def test_where_contact_details_begin_and_end(text, expected):
+    assert CONTACT_DETAILS.findall(text) == expected
 
 
 @pytest.mark.parametrize(

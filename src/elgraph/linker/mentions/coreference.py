@@ -71,7 +71,10 @@ def long_forms(
             if is_defined:
                 defined.add((names[short], long))
         else:
-            is_sure = personal[long] > 0.5 and personal[short] > 0.02
+            # "Paris" may be the city beside "Paris Hilton", and "Martin Luther" is no King.
+            is_given_name = len(spellings[short].words) == 1 and personal[short] > 0.5
+            is_personal = personal[short] > 0.02 if way == Shortening.TAIL else is_given_name
+            is_sure = personal[long] > 0.5 and is_personal
         return LongForm(long, names[long], way, is_sure)
 
     defined: set[tuple[str, int]] = set()
@@ -84,7 +87,7 @@ def long_forms(
             long_form(index, other, way)
             for other, way in [*options[max(place - 3, 0) : place][::-1], *options[place : place + 1]]
             if abs(spans[other][0] - spans[index][0]) <= _REACH
-            and other != index
+            and spellings[other].words != short.words
             and (way != Shortening.ACRONYM or name.isupper())
             and (names[other].islower() or not name.islower())
         ]

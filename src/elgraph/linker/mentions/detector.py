@@ -114,9 +114,9 @@ class MentionDetector:
             part = words.part(start, start + _WORDS_AT_ONCE + MAX_NAME_WORDS)
             if len(self._own_hashes):
                 first, end, rows = known_phrases(part, self._own_hashes, MAX_NAME_WORDS)
-                yield (
-                    start + np.column_stack([first, end])[part.capitalised[first] | self._own_is_lower[rows]]
-                )
+                not_lower = np.append(0, np.cumsum(part.shapes != LOWER))
+                is_wanted = (not_lower[end] > not_lower[first]) | self._own_is_lower[rows]
+                yield start + np.column_stack([first, end])[is_wanted]
             if self._concepts:
                 first, end, rows = known_phrases(part, lexicon.hashes, _LONGEST_CONCEPT)
                 breaks = np.cumsum((part.gaps >= COMMA) | (part.gaps == DOT))

@@ -18,14 +18,24 @@ _UNSEEN = re.compile(f"{_INVISIBLE}|{_QUOTING}", re.MULTILINE)
 _LINE = re.compile(r"\S[^\r\n]*")
 _HYPHENATED = re.compile(r"([^\W\d_]{1,40})[-‐]$")
 _OPENING_WORD = re.compile(r"[^\W\d_]*")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]")
+_UNSPACED_SCRIPTS = r"\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef"
+_UNSPACED = re.compile(f"[{_UNSPACED_SCRIPTS}]")
 _PROSE = re.compile(r"(?<!\S)[^\W\d_]+")
 _WIDEST_WRAP = 140
+_LONGEST_SYLLABLE = 4
+_LEAST_PROSE = 0.3  # the share of words in lower case that tells prose from a list
+# An address ends where a script without spaces begins.
+_LETTER = rf"[^\W{_UNSPACED_SCRIPTS}]"
+_PART = rf"(?:{_LETTER}|-){{1,64}}"
+_PATH = rf"[^\s<>\"{_UNSPACED_SCRIPTS}]+"
+# Dates, years and most amounts have fewer than ten digits.
+_PHONE = r"(?:(?:\+|\((?=\d{2,4}\)))\d(?:[ ()./-]{0,3}\d){6,14}|\d(?:[ ()./-]{0,3}\d){9,14})"
 # Web and e-mail addresses, and a phone number with its label.
 CONTACT_DETAILS = re.compile(
-    r"(?<![\w.+-])(?:(?:[a-zA-Z]{2,10}://|www\.|mailto:)[^\s<>\"]+|[\w.+-]{1,64}@[\w-]{1,64}(?:\.[\w-]{1,64})+"
-    r"|(?:[\w-]{1,64}\.){1,4}[a-z]{2,6}/[^\s<>\"]+"
-    r"|(?:[^\W\d]{1,12}(?:\.?:|\.(?= ?[+(]))[ \t]{0,4})\+?\(?\d(?:[ ()./-]{0,3}\d){6,14})"
+    rf"(?<!{_LETTER})(?<![.+-])(?:(?:[a-zA-Z]{{2,10}}://|www\.|mailto:){_PATH}"
+    rf"|(?:{_LETTER}|[.+-]){{1,64}}@{_PART}(?:\.{_PART})+"
+    rf"|(?:{_PART}\.){{1,4}}[a-z]{{2,6}}/{_PATH}"
+    rf"|[^\W\d{_UNSPACED_SCRIPTS}]{{1,12}}(?:\.?:|\.(?= ?[+(]))[ \t]{{0,4}}{_PHONE})"
 )
 
 Edit = tuple[int, int, str]
@@ -75,13 +85,15 @@ class PlainText:
 def _wraps(text: str, is_word: Callable[[str], bool]) -> Iterator[Edit]:
     for lines in _paragraphs(text):
         width = max(len(line) for _, line in lines)
-        is_prose = any(word.islower() for _, line in lines for word in _PROSE.findall(line[:200])[1:])
+        words = [word for _, line in lines for word in _PROSE.findall(line[:200])]
+        is_prose = sum(map(str.islower, words)) >= _LEAST_PROSE * max(len(words), 1)
         for (start, line), (following_start, following) in giving_way(pairwise(lines)):
             end, opening = start + len(line), following.split(maxsplit=1)[0]
             is_full = width <= _WIDEST_WRAP and len(line) + len(opening) >= 0.9 * width
             if (broken := _HYPHENATED.search(line[-41:])) and following[0].isalpha():
                 rest = _OPENING_WORD.findall(following[:40])[0]
-                is_compound = not is_word(broken[1] + rest) and is_word(broken[1]) and is_word(rest)
+                is_compound = not is_word(broken[1] + rest) and is_word(rest)
+                is_compound &= is_word(broken[1]) or len(rest) > _LONGEST_SYLLABLE
                 keeps_hyphen = is_compound or (rest[0].isupper() and not broken[1].isupper())
                 yield end - 1 + keeps_hyphen, following_start, ""
             elif _UNSPACED.match(line[-1]) and _UNSPACED.match(following):

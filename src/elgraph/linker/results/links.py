@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.queries import Entity
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.mentions.passages import Mention
-from elgraph.linker.mentions.spelling import spelling
+from elgraph.linker.mentions.spelling import MAX_WORDS, spelling
 from elgraph.linker.results.decision import Answers, Decision, Request
 from elgraph.linker.results.top_candidates import TopCandidates
 from elgraph.turns import giving_way
@@ -70,16 +71,20 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
 
     def unknown(answer: Answer) -> tuple[str | None, str]:
         """The type and id of an answer of NIL. "Acme" is the unknown "Acme Robotics" of the same text."""
-        entity_id, longer = nil_id(answer.mention.name, language), agreed.get(answer.mention.long_form_chain)
-        if longer and longer.entity is None:
-            longer_id = nil_id(longer.mention.name, language)
-            entity_id = longer_id if nil_types[longer_id] == nil_types[entity_id] else entity_id
+        entity_id = nil_id(answer.mention.name, language)
+        for _ in range(MAX_WORDS):
+            longer = agreed.get(answer.mention.long_form_chain)
+            if longer is None or longer.entity is not None:
+                break
+            if nil_types[longer_id := nil_id(longer.mention.name, language)] != nil_types[entity_id]:
+                break
+            answer, entity_id = longer, longer_id
         return nil_types[entity_id], entity_id
 
     links = []
     for answer in giving_way(answers):
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
-        _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else shared
+        _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else _lent(shared)
         page = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
         identity = (shared.type, entity.entity_id) if entity else unknown(shared)
         links.append(Link(start, end, document.text[start:end], *page, confidence, candidates, *identity))
@@ -90,7 +95,12 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
 
 
 def nil_id(name: str, language: str) -> str:
-    return "nil:" + "-".join(spelling(name, language).words)
+    return "nil:" + ("-".join(spelling(name, language).words) or name)
+
+
+def _lent(answer: Answer) -> Answer:
+    """For another mention of its entity, near which its attended words do not stand."""
+    return answer._replace(candidates=tuple(replace(each, attention=()) for each in answer.candidates))
 
 
 def _nil_types(answers: list[Answer], language: str) -> dict[str, str | None]:
