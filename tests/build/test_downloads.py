@@ -11,7 +11,7 @@ import pytest
 from build_helpers import QUIET, ingest, write_dump
 from mirror_fixtures import DATA, mirror_fixture  # noqa: F401
 
-from elgraph.build import disk
+from elgraph.build import disk, stages
 from elgraph.build import ingest as building
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.home import Home
@@ -63,7 +63,7 @@ def stop_at(month_built, mirror):
             if stage == "download":
                 mirror.faults = list(BROKEN_OFF)
             else:
-                patch.setattr(building, stage, interrupt)
+                patch.setattr(stages, stage, interrupt)
             month_built()
         mirror.faults = []
 

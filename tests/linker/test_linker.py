@@ -76,6 +76,7 @@ def test_an_answer_is_never_less_likely_than_another(linker):
         ("We read Aristotle's books and Einstein’s letters.", ["Aristotle", "Einstein"]),
         ("She went to the University of Alabama.", ["University of Alabama"]),
         ("We saw Alaska\r\n\r\nAngola is far away.", ["Alaska", "Angola"]),
+        ("Georgia borders Alabama. Alaska is far.", ["Georgia", "Alabama", "Alaska"]),
         ("They met Andre\u0301 Gide there.", ["Andre\u0301 Gide"]),
         ("नई दिल्ली and Alaska and ישראל and Angola", ["Alaska", "Angola"]),
         ("He left the U.S. for good.", ["U.S."]),

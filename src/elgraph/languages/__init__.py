@@ -22,6 +22,7 @@ class Language:
     closing_abbreviations: list[str] = field(default_factory=list)  # in lower case; they keep their full stop
     # An ending, and those that the singular may have in its place. Other endings are learnt from the wiki.
     plurals: dict[str, list[str]] = field(default_factory=dict)
+    most_endings: int = 120
     numerals: list[str] = field(default_factory=list)  # from zero
     number_qualifier: str = ""  # as in the title "7 (number)"
     team_word: str = ""  # closes the titles of teams that go by their country's name

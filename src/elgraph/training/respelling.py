@@ -2,13 +2,14 @@
 
 from collections import Counter
 
+from elgraph.languages import rules_of
 from elgraph.linker.candidates.respelling import LONGEST_ENDING, SHORTEST_STEM, Respelling
 from elgraph.training.run import TrainingRun
 from elgraph.wiki.tables_database import open_database
 
 _SAMPLE = 300_000
 _MOST_LETTERS, _LEAST_LETTER_SHARE = 64, 0.0003
-_MOST_ENDINGS, _LEAST_ENTITIES = 120, 5
+_LEAST_ENTITIES = 5
 _KEYS = f"SELECT key FROM read_parquet($1) ORDER BY hash(key) LIMIT {_SAMPLE}"
 _PAIRS = f"""
 SELECT anchor.key AS anchor, title.key AS title
@@ -33,5 +34,6 @@ def learn_respelling(run: TrainingRun) -> Respelling:
         old, new = anchor[cut:], title[cut:]
         if max(len(old), len(new)) <= LONGEST_ENDING and cut >= SHORTEST_STEM and (old + new).isalpha():
             endings[old, new] += 1
-    common = [pair for pair, count in endings.most_common(_MOST_ENDINGS) if count >= _LEAST_ENTITIES]
+    commonest = endings.most_common(rules_of(run.build.language).most_endings)
+    common = [pair for pair, count in commonest if count >= _LEAST_ENTITIES]
     return Respelling("".join(alphabet), common)

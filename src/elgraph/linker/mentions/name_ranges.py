@@ -6,8 +6,9 @@ from elgraph.arrays import Flags, Floats, Ints
 from elgraph.languages import Language
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, UPPER, Words
+from elgraph.wiki.words import COMMA, DOT, JOIN, LOWER, PARAGRAPH, UPPER, Words
 
+_LONGEST_ABBREVIATION = 4
 _EVERYDAY = 0.9  # a word that is this often in lower case owes its capital to opening a sentence
 
 
@@ -23,7 +24,8 @@ def name_ranges(
     # Whether two words are in one name, given that either is in any.
     joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
     joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
-    starts = np.flatnonzero(~joined | (words.gaps == PARAGRAPH))
+    follows_sentence = (words.gaps == DOT) & (np.roll(words.ends - words.starts, 1) > _LONGEST_ABBREVIATION)
+    starts = np.flatnonzero(~joined | follows_sentence | (words.gaps == PARAGRAPH))
     is_lower = (words.shapes == LOWER) | (words.opens_sentence & (lower_shares > _EVERYDAY) & (inside < 0.5))
     starts, ends, has_capital = _between_capitals(words, is_lower, starts)
     # A mean of the log odds, so that one sure word carries a doubtful one.

@@ -56,7 +56,7 @@ class Ranker(nn.Module):
         self.trust = nn.Parameter(torch.ones(()))
         for parameter in (self.score.weight, self.score.bias, self.none.weight):
             nn.init.zeros_(parameter)
-        self.none.bias.data = torch.tensor([0.0, -2.0])
+        self.none.bias.data = torch.tensor([-1.0, -3.0])
 
     def forward(
         self, pairs: Tensor, pair_mentions: Tensor, mentions: Tensor
