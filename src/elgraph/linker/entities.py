@@ -35,7 +35,8 @@ class EntityTable:
 
     def type_shares(self, ids: NDArray[Any]) -> Floats:
         """Each entity's probability of each type. The user's have none."""
-        return self.vectors.types.take(ids, axis=0, mode="clip") * (ids >= 0)[:, None] / np.float32(255)
+        shares = self.vectors.types.take(ids, axis=0, mode="clip") * (ids >= 0)[:, None]
+        return np.divide(shares, 255, dtype=np.float32)
 
     def canonical(self, ids: NDArray[Any]) -> NDArray[Any]:
         """The entity that each probably redirects to. One that the user has described stays itself."""

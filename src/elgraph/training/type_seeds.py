@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Ints
 from elgraph.embeddings.pages import resolve_titles, shard_files
@@ -56,7 +57,7 @@ def has_type_clues(shard: Path) -> bool:
     return "categories" in pq.read_schema(shard).names
 
 
-def _clear_winner(votes: Ints) -> Ints:
+def _clear_winner(votes: NDArray[np.int32]) -> Ints:
     return np.where(votes.max(axis=1) > _CLEAR_SHARE * votes.sum(axis=1), votes.argmax(axis=1), UNTYPED)
 
 

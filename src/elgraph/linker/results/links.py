@@ -85,9 +85,10 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
     for answer in giving_way(answers):
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
         _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else _lent(shared)
-        page = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
+        title, url, qid = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
         identity = (shared.type, entity.entity_id) if entity else unknown(shared)
-        links.append(Link(start, end, document.text[start:end], *page, confidence, candidates, *identity))
+        name = document.text[start:end]
+        links.append(Link(start, end, name, title, url, qid, confidence, candidates, *identity))
     relations = {(each.source, each.target): each for part in parts for each in part.relations}
     return LinkedDocument(
         document.id, document.text, tuple(links), tuple(relations.values()), origin=document.origin
