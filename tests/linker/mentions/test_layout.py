@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
+from elgraph.linker.mentions.layout import PlainText, contact_details
 
 PROSE = (
     "In the spring of that year Abraham Lincoln left Kentucky for good, and he settled in Illinois with his "
@@ -89,7 +89,9 @@ def test_a_hyphenated_name_is_one_mention(linker):
     ],
 )
 def test_where_contact_details_begin_and_end(text, expected):
-    assert CONTACT_DETAILS.findall(text) == expected
+    for repeats in (1, 5_000):
+        long = f"{text}\n" * repeats
+        assert [long[start:end] for start, end in contact_details(long)] == expected * repeats
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from elgraph.documents import MAX_MENTION_CHARACTERS, Span
 from elgraph.embeddings.hashing import hash_strings
 from elgraph.entity_types import TYPES
 from elgraph.languages import rules_of
-from elgraph.linker.mentions.layout import CONTACT_DETAILS, PlainText
+from elgraph.linker.mentions.layout import PlainText, contact_details
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS, known_phrases
 from elgraph.linker.mentions.name_ranges import closes_with_full_stop, name_ranges
 from elgraph.linker.mentions.tagger import REACH
@@ -65,6 +65,7 @@ class MentionDetector:
     def tag(self, text: str) -> TaggedText:
         models, vocabulary = self._models, self._models.words.vocabulary
         plain = PlainText.of(text, lambda word: name_key(word, vocabulary.language) in vocabulary.ids)
+        give_way()
         words = split_words(plain.text, vocabulary.language)
         ids = vocabulary.word_ids(words)
         inside, continues = np.empty((2, len(words)), np.float32)
@@ -92,16 +93,15 @@ class MentionDetector:
         found = name_ranges(words, tagged.inside, tagged.continues, lower_shares, self._rules, settings)
         if self._concepts or len(self._own_hashes):
             found = _longest(np.concatenate([*self._listed_phrases(words), found]), len(words))
+        give_way()
         first, end = found.T
         starts, stops = words.starts[first], words.ends[end - 1]
         kept = stops - starts < MAX_MENTION_CHARACTERS
-        for details in (
-            CONTACT_DETAILS.finditer(text) if any(mark in text for mark in ":@/+(") or "www." in text else ()
-        ):
-            kept[
-                np.searchsorted(stops, details.start(), "right") : np.searchsorted(starts, details.end())
-            ] = False
+        for start, stop in contact_details(text):
+            kept[np.searchsorted(stops, start, "right") : np.searchsorted(starts, stop)] = False
+        give_way()
         stops += closes_with_full_stop(text, words, found, self._rules)
+        give_way()
         return [
             (start, stop)
             for start, stop in tagged.plain.to_original(np.column_stack([starts, stops])[kept]).tolist()

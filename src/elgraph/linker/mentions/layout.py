@@ -9,7 +9,7 @@ import numpy as np
 
 from elgraph.arrays import Ints
 from elgraph.documents import Span
-from elgraph.turns import giving_way
+from elgraph.turns import give_way, giving_way
 
 # Soft hyphens, zero-width characters and marks of writing direction. A soft hyphen takes its line break.
 _INVISIBLE = r"\u00ad(?:[ \t]*\r?\n[ \t>]*)?|[\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
@@ -31,12 +31,15 @@ _PATH = rf"[^\s<>\"{_UNSPACED_SCRIPTS}]+"
 # Dates, years and most amounts have fewer than ten digits.
 _PHONE = r"(?:(?:\+|\((?=\d{2,4}\)))\d(?:[ ()./-]{0,3}\d){6,14}|\d(?:[ ()./-]{0,3}\d){9,14})"
 # Web and e-mail addresses, and a phone number with its label.
-CONTACT_DETAILS = re.compile(
+_CONTACT_DETAILS = re.compile(
     rf"(?<!{_LETTER})(?<![.+-])(?:(?:[a-zA-Z]{{2,10}}://|www\.|mailto:){_PATH}"
     rf"|(?:{_LETTER}|[.+-]){{1,64}}@{_PART}(?:\.{_PART})+"
     rf"|(?:{_PART}\.){{1,4}}[a-z]{{2,6}}/{_PATH}"
     rf"|[^\W\d{_UNSPACED_SCRIPTS}]{{1,12}}(?:\.?:|\.(?= ?[+(]))[ \t]{{0,4}}{_PHONE})"
 )
+
+# A stretch of whole lines, or of whole words if a line is very long.
+_STRETCH = re.compile(r".{1,100000}(?:\n|\Z)|.{1,100000}\s|.{1,100000}", re.DOTALL)
 
 Edit = tuple[int, int, str]
 
@@ -80,6 +83,13 @@ class PlainText:
         origins = np.flatnonzero(kept) if self.origins is None else self.origins[kept]
         # A text of nothing but layout stays as it is, so that mentions in it keep a place.
         return PlainText("".join([*parts, self.text[position:]]), origins) if len(origins) else self
+
+
+def contact_details(text: str) -> Iterator[Span]:
+    for stretch in _STRETCH.finditer(text):
+        give_way()
+        if any(mark in stretch[0] for mark in (":", "@", "/", "+", "(", "www.")):
+            yield from (found.span() for found in _CONTACT_DETAILS.finditer(text, *stretch.span()))
 
 
 def _wraps(text: str, is_word: Callable[[str], bool]) -> Iterator[Edit]:

@@ -73,11 +73,14 @@ def cut_passages(
     """Passages that hold the `wanted` mentions. Other names `detected` near them serve as their context."""
     if not wanted:
         return []
+    give_way()
     slotted = sorted(
         [(span, slot) for slot, span in enumerate(wanted)] + [(s, -1) for s in _apart(detected, wanted)]
     )
     plain, words = tagged.plain, tagged.words
+    give_way()
     spans = plain.from_original([span for span, _ in slotted])
+    give_way()
     covered = words.covering(np.array(spans))
     mentions, types = _mentions(tagged, vocabulary, slotted, spans, covered)
 
