@@ -153,14 +153,7 @@ class Study:
         ranker, scored = fit_alpha(RankingSet.of_shortlists(fitting)), self.scored_gold(self.by_prior)
         yield ["Prior", *self.accuracy(scored, Equation16(1))]
         yield [f"+ scorer, equation 16 (α = {ranker.alpha:.2f})", *self.accuracy(scored, ranker)]
-        posed = [
-            problem
-            for batch, each in fitting
-            for problem in gcs_problems(
-                each.graphs, ranker.rank(each.evidence).candidates, batch.is_right(each.shortlist.candidates)
-            )
-        ]
-        problems, gold = [problem for problem, _ in posed], [columns for _, columns in posed]
+        problems, gold = gcs_problems(fitting, ranker)
         yield ["+ pairwise relatedness", *self.accuracy(scored, ranker, fit_pair_weights(problems, gold))]
         yield ["+ GCS groups", *self.accuracy(scored, ranker, gcs_weights.fit_weights(problems, gold))]
 

@@ -1,12 +1,10 @@
 """Fits the final ranker and the GCS weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, astuple
 
 import numpy as np
 
-from elgraph.arrays import Flags, Floats
-from elgraph.linker.gcs.candidate_graph import CandidateGraph
 from elgraph.linker.gcs.joint_assignment import linkable_mentions
 from elgraph.linker.gcs.linking_factor import GcsWeights
 from elgraph.linker.gcs.search import Problem
@@ -46,14 +44,7 @@ def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatc
             ranker.lean_towards({NAME_SCORE: settings.name_leaning, FAME: settings.fame_leaning})
     save_weights(run.folder, "ranker", ranker)
     with run.progress.task("Fitting the GCS weights"):
-        posed = [
-            problem
-            for batch, each in held_back
-            for problem in gcs_problems(
-                each.graphs, ranker.rank(each.evidence).candidates, batch.is_right(each.shortlist.candidates)
-            )
-        ]
-        problems, gold = [problem for problem, _ in posed], [columns for _, columns in posed]
+        problems, gold = gcs_problems(held_back, ranker)
         weights = fit_weights(problems, gold, least_pair=settings.least_pair_weight)
     checked = RankingSet.of_shortlists(held_back)
     report = {
@@ -72,14 +63,19 @@ def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatc
 
 
 def gcs_problems(
-    graphs: list[CandidateGraph], scores: Floats, right: Flags
-) -> Iterator[tuple[Problem, np.ndarray]]:
-    """Each passage's problem, with the right column of each of its mentions, or -1."""
-    for graph in graphs:
-        if len(participants := linkable_mentions(graph, scores, GcsWeights())) > 1:
-            problem, rows = graph.problem(scores, participants)
-            cells = right[rows] & np.isfinite(problem.local)
-            yield problem, np.where(cells.any(axis=1), cells.argmax(axis=1), -1)
+    scored: Iterable[tuple[LabelledBatch, ScoredShortlist]], ranker: Ranker | Equation16
+) -> tuple[list[Problem], list[np.ndarray]]:
+    """Each passage's problem; and the right column of each of its mentions, or -1."""
+    problems, gold = [], []
+    for batch, each in scored:
+        scores, right = ranker.rank(each.evidence).candidates, batch.is_right(each.shortlist.candidates)
+        for graph in each.graphs:
+            if len(participants := linkable_mentions(graph, scores, GcsWeights())) > 1:
+                problem, rows = graph.problem(scores, participants)
+                cells = right[rows] & np.isfinite(problem.local)
+                problems.append(problem)
+                gold.append(np.where(cells.any(axis=1), cells.argmax(axis=1), -1))
+    return problems, gold
 
 
 def _split(batches: list[LabelledBatch]) -> tuple[list[LabelledBatch], list[LabelledBatch]]:
