@@ -10,9 +10,11 @@ from topical_wiki import TopicalWiki
 
 from elgraph import Document, Linker
 from elgraph.linker.gcs.linking_factor import GcsWeights
+from elgraph.linker.mentions.passages import Batch
 from elgraph.linker.models import Models
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.results.decision import Request
+from elgraph.linker.signals.evidence import Columns
 
 SETTINGS = replace(
     QUICK,
@@ -70,6 +72,27 @@ def test_context_beats_the_prior(among_their_words):
 def test_the_scorer_alone_beats_chance(among_their_words):
     """Of a name's two senses, any fixed preference gets half."""
     assert mean(leads_by("context", *each) for each in among_their_words) > 0.75
+
+
+@pytest.mark.parametrize("column", ["sa_esf.logit", "wording.fit"])
+def test_the_ranker_follows_the_context_models(wiki, topical_linker, column):
+    """With a signal's scores turned upside down, the right answers become less likely."""
+    pipeline = Pipeline(topical_linker.graph, Models.of(topical_linker.build))
+    documents = [document(wiki.sentence(sense), [sense]) for sense in wiki.shared]
+    batch = Batch.of(
+        [part for each in documents for part in pipeline.find_mentions(each.text, each.mentions)]
+    )
+    shortlist = pipeline.shortlist(*pipeline.find_candidates(batch))
+    evidence, pairs = pipeline.score_and_relate(batch, shortlist).evidence, shortlist.candidates
+    records = pipeline.entities.records(pairs.entities.tolist())
+    senses = iter(wiki.shared)
+    wanted = [next(senses).title if mention.slot >= 0 else None for mention in batch.mentions]
+    is_right = [records[e].title == wanted[m] for m, e in zip(pairs.mentions, pairs.entities, strict=True)]
+    before = pipeline.models.ranker.rank(evidence).candidates[is_right].mean()
+    scores, gaps = evidence.pairs[column], evidence.pairs[f"{column}.gap"]
+    scores *= -1
+    gaps[:] = Columns(("flipped",), scores[None]).gaps_to_best(pairs.mentions).values[0]
+    assert pipeline.models.ranker.rank(evidence).candidates[is_right].mean() < before
 
 
 def test_gcs_overturns_a_local_favourite(wiki, topical_linker):

@@ -23,6 +23,7 @@ class Language:
     # An ending, and those that the singular may have in its place. Other endings are learnt from the wiki.
     plurals: dict[str, list[str]] = field(default_factory=dict)
     most_endings: int = 120
+    case_ending: str = ""  # a pattern for what a word's key ends in and its stem does not
     numerals: list[str] = field(default_factory=list)  # from zero
     number_qualifier: str = ""  # as in the title "7 (number)"
     team_word: str = ""  # closes the titles of teams that go by their country's name
@@ -41,6 +42,10 @@ class Language:
     @cached_property
     def possessive_pattern(self) -> re.Pattern[str]:
         return re.compile(f"(?:{self.possessive or _NEVER})$", re.IGNORECASE)
+
+    @cached_property
+    def case_ending_pattern(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<=\w{{3}})(?:{self.case_ending or _NEVER})$")
 
     @cached_property
     def legal_form_pattern(self) -> re.Pattern[str]:

@@ -19,6 +19,7 @@ from elgraph.linker.mentions.tagger import Tagger
 from elgraph.linker.ranking.calibration import Calibration
 from elgraph.linker.ranking.ranker import Equation16, Ranker, other_signals
 from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
+from elgraph.linker.ranking.wording import Wording
 from elgraph.linker.settings import TrainingSettings
 from elgraph.linker.signals import SIGNALS
 from elgraph.versions import MODELS_FORMAT
@@ -33,6 +34,7 @@ class Models:
     respelling: Respelling
     words: WordVectors
     entities: EntityVectors
+    wording: Wording
     tagger: Tagger
     scorer: SaEsf
     shortlister: Ranker | Equation16 = field(default_factory=lambda: Equation16(1))
@@ -56,6 +58,7 @@ class Models:
             Respelling.load(folder),
             words,
             entities,
+            Wording.load(folder, settings.dimensions),
             Tagger(settings),
             SaEsf(settings),
         )

@@ -90,7 +90,7 @@ class Pipeline:
     def find_candidates(self, batch: Batch) -> tuple[Candidates, Evidence]:
         """Step 2: all candidates, by Cypher, with the signals that are cheap enough for all."""
         candidates = self.finder.find(batch)
-        inputs = SignalInputs(batch, candidates, self.words, self.entities)
+        inputs = SignalInputs(batch, candidates, self.words, self.entities, self.models.wording)
         cheap = (signal for signal in SIGNALS if not signal.shortlist_only)
         return candidates, Evidence(candidates.mentions).with_signals(cheap, inputs)
 
@@ -106,7 +106,14 @@ class Pipeline:
             candidate_graphs(batch, candidates, self.entities, self.graph.article_count, self.language)
         )
         inputs = SignalInputs(
-            batch, candidates, self.words, self.entities, shortlist.beliefs, similarities, graphs
+            batch,
+            candidates,
+            self.words,
+            self.entities,
+            self.models.wording,
+            shortlist.beliefs,
+            similarities,
+            graphs,
         )
         costly = (signal for signal in SIGNALS if signal.shortlist_only)
         return ScoredShortlist(shortlist, shortlist.evidence.with_signals(costly, inputs), attention, graphs)

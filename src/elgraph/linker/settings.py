@@ -33,6 +33,8 @@ class TrainingSettings:
     joining_threshold: float = 0.5
     concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase
 
+    wording_links: int = 1_500_000  # from which the words beside links are learnt
+
     # CombinE.
     structure_dimensions: int = 32
     structure_epochs: int = 4
@@ -72,9 +74,10 @@ class TrainingSettings:
     hidden_share: float = 0.15
     nil_odds: float = 0.4  # the most that NIL may weigh against known entities
     fame_weight: float = 0.5
-    # Added after training, as other texts follow the name and fame more than a wiki's links do.
+    # Added after training, as other texts follow name, fame and wording more than a wiki's links do.
     name_leaning: float = 0.4
-    fame_leaning: float = 0.2
+    fame_leaning: float = 0.3
+    wording_leaning: float = 0.25
     calibration_scale: float = 0.7  # flattens what was fitted on the wiki, as other texts are harder
     least_pair_weight: float = 2.0  # likewise for relatedness in GCS
     equation_16: bool = False

@@ -26,21 +26,29 @@ _FIELDS = {"first": 1, "last": 1, "name": 5, "rest": 2, "lead": 20, "before": 6,
 _MOST_EXAMPLES = 200_000
 _BATCH, _LEAST_STEPS, _EPOCHS = 256, 150, 4
 _SURE = 0.9
+_CAPITALISED_OTHER = 0.2
 _BRACKETS = re.compile(r"[(（][^()（）]*[)）]")
 
 
 @dataclass(frozen=True)
 class _Clues:
     words: NDArray[np.int32]  # [entities, all fields' words]
-    numbers: NDArray[np.float16]  # its topic vector, and the shape of its title and anchors
+    vectors: NDArray[np.float16]  # its topic and skip-gram vectors
+    shapes: NDArray[np.float16]  # of its title
+    cases: NDArray[np.float16]  # how often its anchors, and its title's words, are in lower case
 
     def take(self, rows: Ints) -> "_Clues":
-        return _Clues(self.words[rows], self.numbers[rows])
+        return _Clues(*(values[rows] for values in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: list["_Clues"]) -> "_Clues":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 class _Classifier(nn.Module):
-    def __init__(self, vectors: Floats, numbers: int) -> None:
+    def __init__(self, vectors: Floats, clues: _Clues) -> None:
         super().__init__()
+        numbers = sum(values.shape[1] for values in (clues.vectors, clues.shapes, clues.cases))
         self._vectors = torch.from_numpy(vectors) * vectors.shape[1] ** 0.5 / 2
         self.hidden = nn.Linear(len(_FIELDS) * vectors.shape[1] + numbers, 128)
         self.output = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(128, len(TYPES)))
@@ -49,7 +57,15 @@ class _Classifier(nn.Module):
         fields = dict(
             zip(_FIELDS, torch.from_numpy(clues.words).split([*_FIELDS.values()], dim=1), strict=True)
         )
+        vectors, shapes, cases = (
+            torch.from_numpy(values).float() for values in (clues.vectors, clues.shapes, clues.cases)
+        )
         if self.training:
+            # Many seeds owe their type to the form of their title, which the other entities lack.
+            is_shapeless, is_nameless = torch.rand(2, len(shapes), 1) < torch.tensor([[[0.5]], [[0.2]]])
+            shapes = shapes * ~is_shapeless
+            for field in ("first", "last", "name", "rest"):
+                fields[field] = fields[field] * ~(is_nameless | (torch.rand(len(shapes), 1) < 0.25))
             # Entities without a page have no lead, and mostly one link.
             is_bare = torch.rand(len(clues.words), 1) < 0.5
             fields["lead"] = fields["lead"] * ~is_bare
@@ -58,7 +74,7 @@ class _Classifier(nn.Module):
         means = [
             nn.functional.embedding_bag(ids, self._vectors, padding_idx=PADDING) for ids in fields.values()
         ]
-        inputs = torch.cat([*means, torch.from_numpy(clues.numbers).float()], dim=1)
+        inputs = torch.cat([*means, vectors, shapes, cases], dim=1)
         return self.output(self.hidden(nn.functional.dropout(inputs, 0.1, self.training)))
 
 
@@ -93,11 +109,10 @@ def _train(read: Iterator[tuple[slice, _Clues]], seeds: Ints, words: WordVectors
     """Seeds favour well-kept pages, so a second round also learns from the first's surest answers."""
     is_seed = _some_of(seeds != UNTYPED, _MOST_EXAMPLES)
     chosen = is_seed | _some_of(seeds == UNTYPED, 2 * int(is_seed.sum()))
-    parts = [clues.take(np.flatnonzero(chosen[rows])) for rows, clues in read]
-    clues = _Clues(np.concatenate([p.words for p in parts]), np.concatenate([p.numbers for p in parts]))
+    clues = _Clues.join([clues.take(np.flatnonzero(chosen[rows])) for rows, clues in read])
     labels = seeds[chosen]
     torch.manual_seed(0)
-    network = _Classifier(words.vectors, clues.numbers.shape[1])
+    network = _Classifier(words.vectors, clues)
     _fit(network, clues, labels)
     guesses = _predict(network, clues)
     _fit(
@@ -114,7 +129,9 @@ def _fit(network: _Classifier, clues: _Clues, labels: Ints) -> None:
     steps = max(_EPOCHS * len(labelled) // _BATCH, _LEAST_STEPS)
     optimiser = torch.optim.AdamW(network.train().parameters(), 3e-3, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, steps)
-    for rows in np.random.default_rng(0).choice(labelled, (steps, _BATCH)):
+    # Years and species are easily seeded, but a capitalised stranger is seldom one of them.
+    weights = np.where((labels == OTHER) & (clues.cases[:, 0] < 0.5), _CAPITALISED_OTHER, 1)[labelled]
+    for rows in np.random.default_rng(0).choice(labelled, (steps, _BATCH), p=weights / weights.sum()):
         optimiser.zero_grad()
         nn.functional.cross_entropy(network(clues.take(rows)), torch.from_numpy(labels[rows])).backward()
         optimiser.step()
@@ -156,6 +173,7 @@ def _clues(
     run: TrainingRun, words: WordVectors, neighbours: NDArray[np.int32], lower_shares: Floats
 ) -> Iterator[tuple[slice, _Clues]]:
     profiles, encode = mapped(run.folder / "profiles.npy"), words.vocabulary.encode
+    id_vectors = mapped(run.folder / "id_vectors.npy")
     for table in batches(run.build.tables, "entities", columns=["id", "title", "description"]):
         ids, titles, descriptions = (column.to_pylist() for column in table.columns)
         rows, count = slice(ids[0], ids[-1] + 1), len(ids)
@@ -186,5 +204,10 @@ def _clues(
             for base, rest in zip(bases, rests, strict=True)
         ]
         sizes = np.eye(4)[np.clip(np.bincount(owners, minlength=count), 1, 4) - 1]
-        numbers = [4 * profiles["topic"][rows], 2 * np.array(shapes), 2 * sizes, 4 * lower_shares[rows, None]]
-        yield rows, _Clues(np.hstack(fields).astype(np.int32), np.hstack(numbers).astype(np.float16))
+        word_cases = [words.vocabulary.lower_share[ids] for ids in fields[:2]]
+        numbers = (
+            4 * np.hstack([profiles["topic"][rows], id_vectors[profiles["id_row"][rows]]]),
+            2 * np.hstack([shapes, sizes]),
+            4 * np.hstack([lower_shares[rows, None], *word_cases]),
+        )
+        yield rows, _Clues(np.hstack(fields).astype(np.int32), *(each.astype(np.float16) for each in numbers))

@@ -11,7 +11,7 @@ from elgraph.linker.gcs.search import Problem
 from elgraph.linker.models import save_weights
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranking.calibration import Calibration
-from elgraph.linker.ranking.ranker import FAME, NAME_SCORE, Equation16, Ranker
+from elgraph.linker.ranking.ranker import FAME, NAME_SCORE, WORDING, Equation16, Ranker
 from elgraph.linker.results.decision import ScoredShortlist
 from elgraph.training.calibration import fit_calibration
 from elgraph.training.gcs_weights import fit_weights
@@ -41,7 +41,13 @@ def fit_ranking(run: TrainingRun, pipeline: Pipeline, batches: list[LabelledBatc
             ranker = fit_alpha(data)
         else:
             ranker = train_ranker(data, settings, advance)
-            ranker.lean_towards({NAME_SCORE: settings.name_leaning, FAME: settings.fame_leaning})
+            ranker.lean_towards(
+                {
+                    NAME_SCORE: settings.name_leaning,
+                    FAME: settings.fame_leaning,
+                    WORDING: settings.wording_leaning,
+                }
+            )
     save_weights(run.folder, "ranker", ranker)
     with run.progress.task("Fitting the GCS weights"):
         problems, gold = gcs_problems(held_back, ranker)

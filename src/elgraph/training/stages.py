@@ -25,6 +25,7 @@ from elgraph.training.vectors import (
     train_joint_vectors,
     train_structure_vectors,
 )
+from elgraph.training.wording import train_wording
 
 __all__ = ["STAGES", "TrainingRun"]
 
@@ -97,6 +98,7 @@ STAGES: list[tuple[str, Callable[[TrainingRun], None]]] = [
     ("structure vectors", train_structure_vectors),
     ("entity profiles", make_profiles),
     ("entity types", train_types),
+    ("wording", train_wording),
     ("names", make_lexicon),
     ("name detector", train_tagger),
     ("scorer", train_shortlister_and_scorer),

@@ -1,7 +1,6 @@
 """Trains the tagger. The lexicon forgets each group of pages meanwhile, so that their names are new to it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from elgraph.linker.models import Models, save_weights
 from elgraph.training.lexicon import without_pages
 from elgraph.training.run import TrainingRun
 from elgraph.training.tagger_examples import TaggerExamples, tagger_examples
+from elgraph.training.word_labels import sentence_case_lengths
 
 _PAGES_AT_ONCE, _LEAST_GROUPS = 200, 6
 _MOST_EPOCHS = 4
@@ -40,7 +40,7 @@ def train_tagger(run: TrainingRun) -> None:
     words_at_once = int(np.clip(total // 6_000, 256, 2_048))
     done = 0.0
     with run.progress.task("Training the name detector", total) as advance:
-        for examples, share in _batches(pages, models, run.work, epochs, words_at_once):
+        for examples, share in _batches(pages, models, run, epochs, words_at_once):
             optimiser.param_groups[0]["lr"] = settings.tagger_rate * min(
                 30 * done / total + 0.05, 1 - done / total
             )
@@ -54,37 +54,36 @@ def train_tagger(run: TrainingRun) -> None:
 
 
 def _batches(
-    pages: list[Page], models: Models, work: Path, epochs: int, words_at_once: int
+    pages: list[Page], models: Models, run: TrainingRun, epochs: int, words_at_once: int
 ) -> Iterator[tuple[TaggerExamples, float]]:
     """Each with the number of characters that it stands for."""
-    rng = np.random.default_rng(0)
+    rng, title_lengths = np.random.default_rng(0), sentence_case_lengths(run.build.tables)
     for _ in range(epochs):
         for chosen in np.array_split(
             rng.permutation(len(pages)), max(len(pages) // _PAGES_AT_ONCE, _LEAST_GROUPS)
         ):
             group = [pages[at] for at in chosen]
-            with without_pages(models.lexicon, group, work, models.words.vocabulary.language):
-                batches = list(tagger_examples(group, models, rng, words_at_once))
+            with without_pages(models.lexicon, group, run.work, models.words.vocabulary.language):
+                batches = list(tagger_examples(group, models, title_lengths, rng, words_at_once))
             for examples in batches:
                 yield examples, sum(len(page.text) for page in group) / len(batches)
 
 
 def _loss(tagger: Tagger, examples: TaggerExamples, models: Models) -> Tensor:
-    present, inside, continues, is_doubtful, is_known = (
+    present, inside, continues, weights, is_known = (
         torch.from_numpy(flags).float()
         for flags in (
             examples.present,
             examples.inside,
             examples.continues,
-            examples.is_doubtful,
+            examples.weights,
             examples.continues_is_known,
         )
     )
     tags = tagger(examples.features, models.words.vectors, present[:, None])
-    weights = present * (1 - is_doubtful * (1 - models.settings.unlinked_weight))
     types = torch.from_numpy(np.where(examples.present, examples.types, UNTYPED)).long()
     return (
-        binary_cross_entropy_with_logits(tags.inside, inside, weights, reduction="sum")
+        binary_cross_entropy_with_logits(tags.inside, inside, present * weights, reduction="sum")
         + binary_cross_entropy_with_logits(tags.continues, continues, present * is_known, reduction="sum")
         + 0.5 * cross_entropy(tags.types, types, ignore_index=UNTYPED, reduction="sum")
     ) / present.sum()

@@ -1,5 +1,7 @@
 """The entities whose type is plain, by the patterns of the wiki's language."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from elgraph.languages import rules_of
 from elgraph.training.run import TrainingRun
 from elgraph.wiki.chinese import is_chinese, simplify
 
-_CLEAR_SHARE = 0.75
+_CLEAR_SHARE, _PURE_SHARE = 0.75, 0.9
 _MANY_VOTES = 10
 
 
@@ -41,15 +43,39 @@ def seed_types(run: TrainingRun) -> Ints:
         by_name[batch["id"].to_numpy()] = fitting_types(
             language, title=batch["title"], kind=qualifiers.fill_null("")
         )
-    for batch in batches(tables, "facts", 1_000_000, ["relation", "target"]):
-        relations = pc.dictionary_encode(batch["relation"].combine_chunks())
-        rows, types = np.nonzero(
-            fitting_types(language, field=relations.dictionary)[relations.indices.to_numpy()]
-        )
-        np.add.at(by_name, (batch["target"].to_numpy()[rows], types), 1)
+    for fields, places, targets in _facts(tables):
+        rows, types = np.nonzero(fitting_types(language, field=fields)[places])
+        np.add.at(by_name, (targets[rows], types), 1)
     seeds = np.where(by_page[:, PERSON], PERSON, _clear_winner(by_page))
     is_outvoted = (seeds == UNTYPED) | (by_name.max(axis=1) >= _MANY_VOTES)
-    return np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
+    seeds = np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
+    return np.where(seeds == UNTYPED, _by_fields(tables, seeds), seeds)
+
+
+def _by_fields(tables: Path, seeds: Ints) -> Ints:
+    """An infobox field whose seeded values have one type gives it to its other values."""
+    tallies: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(len(TYPES) + 1, np.int64))
+    for fields, places, targets in _facts(tables):
+        counts = np.zeros((len(fields), len(TYPES) + 1), np.int64)
+        np.add.at(counts, (places, seeds[targets]), 1)
+        for field, row in zip(fields.to_pylist(), counts, strict=True):
+            tallies[field] += row
+    votes = np.zeros((len(seeds), len(TYPES)), np.int32)
+    for fields, places, targets in _facts(tables):
+        counts = np.array([tallies[field] for field in fields.to_pylist()]).reshape(-1, len(TYPES) + 1)
+        seeded, unseeded = counts[:, :-1], counts[:, UNTYPED]
+        # Most concepts are no seeds, so a field with few seeds may be one for concepts.
+        is_telling = seeded > np.maximum(_PURE_SHARE * (seeded.sum(axis=1) + 1), unseeded / 2)[:, None]
+        rows, types = np.nonzero(is_telling[places])
+        np.add.at(votes, (targets[rows], types), 1)
+    return _clear_winner(votes)
+
+
+def _facts(tables: Path) -> Iterator[tuple[pa.Array, Ints, Ints]]:
+    """In batches: the names of infobox fields; and each fact's place among them, and its target."""
+    for batch in batches(tables, "facts", 1_000_000, ["relation", "target"]):
+        fields = pc.dictionary_encode(batch["relation"].combine_chunks())
+        yield fields.dictionary, fields.indices.to_numpy(), batch["target"].to_numpy()
 
 
 def has_type_clues(shard: Path) -> bool:

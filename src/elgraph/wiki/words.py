@@ -1,6 +1,7 @@
 """Text as arrays of words, with each word's letter case and what separates it from the one before."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ LOWER, CAPITAL, UPPER, NUMBER, CASELESS = range(5)
 # Gaps between words, from the tightest to the widest.
 JOIN, SPACE, DOT, LINE, COMMA, MARK, STOP, PARAGRAPH = range(8)
 MARK_BUCKETS = 256
+_LONGEST_ABBREVIATION = 3
 _PLAIN_MARKS = str.maketrans("‘’“”«»„‐‑–", '\'\'"""""--—')
 
 # Scripts without spaces are cut finely; the name lexicon puts the pieces together again.
@@ -56,6 +58,14 @@ class Words:
     @property
     def opens_sentence(self) -> NDArray[np.bool_]:
         return (self.gaps >= STOP) | (self.gaps == DOT) | (self.gaps == LINE)
+
+    @property
+    def follows_sentence(self) -> NDArray[np.bool_]:
+        """After a full stop that closes no abbreviation."""
+        return (self.gaps == DOT) & (np.roll(self.ends - self.starts, 1) > _LONGEST_ABBREVIATION)
+
+    def among(self, keys: Iterable[str]) -> NDArray[np.bool_]:
+        return np.fromiter(map(set(keys).__contains__, self.keys), bool, len(self.keys))[self.key_index]
 
     def part(self, first: int, end: int) -> "Words":
         if first == 0 and end >= len(self):

@@ -3,15 +3,15 @@ import re
 from elgraph.linker.mentions.coreference import LongForm, Shortening, fullest_mentions, long_forms
 
 
-def forms_in(text):
+def forms_in(text, language="en"):
     """Mentions are in square brackets, and those of people in braces."""
     found = list(re.finditer(r"[\[{](.*?)[\]}]", text))
     names, spans = [each[1] for each in found], [each.span(1) for each in found]
-    return names, long_forms(names, spans, [0.9 if each[0][0] == "{" else 0.01 for each in found], "en")
+    return names, long_forms(names, spans, [0.9 if each[0][0] == "{" else 0.01 for each in found], language)
 
 
-def fullest(text):
-    names, forms = forms_in(text)
+def fullest(text, language="en"):
+    names, forms = forms_in(text, language)
     return [names[at] for at in fullest_mentions(forms)]
 
 
@@ -21,6 +21,12 @@ def test_a_persons_short_name_takes_the_nearest_earlier_long_one_or_else_the_nex
         *["Pierre Curie"] * 2,
         "Marie Curie",
     ]
+
+
+def test_a_surname_follows_its_long_form_in_any_grammatical_case():
+    text = "{Фёдора Достоевского} и {Анна Зорина}: о {Достоевском}, с {Зориной}, {Достоевский}, {Зорге}"
+    assert fullest(text, "ru")[2:] == ["Фёдора Достоевского", "Анна Зорина", "Фёдора Достоевского", "Зорге"]
+    assert fullest("{Ada Roma} and {Rom}")[1] == "Rom"
 
 
 def test_an_acronym_needs_its_capitals():

@@ -40,7 +40,7 @@ def long_forms(
     """For each mention, in text order. `personal` is its probability of naming a person."""
     spellings = [spelling(name, language) for name in giving_way(names)]
     longer: dict[str, list[tuple[int, Shortening]]] = defaultdict(list)
-    for index, (_, _, words, acronym) in giving_way(enumerate(spellings)):
+    for index, (_, _, _, words, acronym) in giving_way(enumerate(spellings)):
         is_person = personal[index] > 0.5
         if (
             2 <= len(words) <= MAX_WORDS
@@ -80,14 +80,14 @@ def long_forms(
     defined: set[tuple[str, int]] = set()
     found = []
     for index, (name, short) in giving_way(enumerate(zip(names, spellings, strict=True))):
-        options = longer.get("".join(short.words), [])
+        options = longer.get("".join(short.words if name.isupper() else short.stems), [])
         place = bisect_left(options, (index, 0))
         # The nearest earlier one, else the next; and a sure one before any other.
         near = [
             long_form(index, other, way)
             for other, way in [*options[max(place - 3, 0) : place][::-1], *options[place : place + 1]]
             if abs(spans[other][0] - spans[index][0]) <= _REACH
-            and spellings[other].words != short.words
+            and spellings[other].stems != short.stems
             and (way != Shortening.ACRONYM or name.isupper())
             and (names[other].islower() or not name.islower())
         ]

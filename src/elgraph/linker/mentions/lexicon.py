@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from elgraph.arrays import Flags, Ints, mapped
 from elgraph.embeddings.hashing import Hashes, find, hash_strings
 from elgraph.entity_types import TYPES
-from elgraph.wiki.words import DOT, PARAGRAPH, Words
+from elgraph.wiki.words import PARAGRAPH, Words
 
 MAX_NAME_WORDS = 12
-_ABBREVIATION_LETTERS = 3
 
 # Shares are of the pages that have the phrase, in a sample.
 ENTRY = np.dtype(
@@ -61,8 +60,7 @@ class Lexicon:
 def phrases(words: Words, may_start: Flags, longest: int = MAX_NAME_WORDS) -> tuple[Ints, Ints, Hashes]:
     """The first word, end and hash of each phrase that could be a name: none crosses a sentence's end."""
     hashes, shifts = (values[words.key_index] for values in hash_strings(words.keys))
-    joins = np.append(words.gaps != PARAGRAPH, False)
-    joins[1:-1] &= (words.gaps[1:] != DOT) | ((words.ends - words.starts)[:-1] <= _ABBREVIATION_LETTERS)
+    joins = np.append((words.gaps != PARAGRAPH) & ~words.follows_sentence, False)
     firsts = np.flatnonzero(may_start)
     # [length, phrase]; positions past the text's end repeat its last word, and are cut off by `joins`.
     positions = firsts + np.arange(longest)[:, None]

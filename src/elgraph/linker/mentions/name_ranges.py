@@ -6,9 +6,9 @@ from elgraph.arrays import Flags, Floats, Ints
 from elgraph.languages import Language
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.words import COMMA, DOT, JOIN, LOWER, PARAGRAPH, UPPER, Words
+from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, UPPER, Words
 
-_LONGEST_ABBREVIATION = 4
+_SURELY_INSIDE = 0.7
 _EVERYDAY = 0.9  # a word that is this often in lower case owes its capital to opening a sentence
 
 
@@ -24,17 +24,14 @@ def name_ranges(
     # Whether two words are in one name, given that either is in any.
     joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
     joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
-    follows_sentence = (words.gaps == DOT) & (np.roll(words.ends - words.starts, 1) > _LONGEST_ABBREVIATION)
-    starts = np.flatnonzero(~joined | follows_sentence | (words.gaps == PARAGRAPH))
+    starts = np.flatnonzero(~joined | words.follows_sentence | (words.gaps == PARAGRAPH))
     is_lower = (words.shapes == LOWER) | (words.opens_sentence & (lower_shares > _EVERYDAY) & (inside < 0.5))
-    starts, ends, has_capital = _between_capitals(words, is_lower, starts)
+    starts, ends, has_capital = _trimmed(words, is_lower, inside > _SURELY_INSIDE, starts)
     # A mean of the log odds, so that one sure word carries a doubtful one.
     sums = np.append(0, np.cumsum(_log_odds(inside), dtype=float))
     least = _log_odds(np.where(has_capital, settings.name_threshold, settings.lower_name_threshold))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
-    is_title = (
-        (ends - starts == 1) & _is_among(words, rules.openers)[starts] & (words.shapes[starts] != UPPER)
-    )
+    is_title = (ends - starts == 1) & words.among(rules.openers)[starts] & (words.shapes[starts] != UPPER)
     return np.column_stack([starts, ends])[is_name & ~is_title]
 
 
@@ -57,18 +54,16 @@ def closes_with_full_stop(text: str, words: Words, names: Ints, rules: Language)
 
 
 def _closes_a_name(words: Words, rules: Language) -> Flags:
-    return _is_among(words, rules.closing_abbreviations) & words.capitalised
+    return words.among(rules.closing_abbreviations) & words.capitalised
 
 
-def _is_among(words: Words, keys: list[str]) -> Flags:
-    return np.fromiter(map(set(keys).__contains__, words.keys), bool, len(words.keys))[words.key_index]
-
-
-def _between_capitals(words: Words, is_lower: Flags, starts: Ints) -> tuple[Ints, Ints, Flags]:
-    """A run with any capital loses the lower-case words at its ends, as the names in training have none."""
+def _trimmed(words: Words, is_lower: Flags, is_sure: Flags, starts: Ints) -> tuple[Ints, Ints, Flags]:
+    """A run with any capital loses the doubtful lower-case words at its ends."""
     ends, is_attached = np.append(starts[1:], len(words)), words.gaps == JOIN
     has_capital = ~np.logical_and.reduceat(is_lower, starts)
     places = np.arange(len(words))
-    firsts = np.minimum.reduceat(np.where(~is_lower | np.roll(is_attached, -1), places, len(words)), starts)
-    lasts = np.maximum.reduceat(np.where(~is_lower | is_attached, places, -1), starts)
+    firsts = np.minimum.reduceat(
+        np.where(~is_lower | np.roll(is_attached, -1) | is_sure, places, len(words)), starts
+    )
+    lasts = np.maximum.reduceat(np.where(~is_lower | is_attached | is_sure, places, -1), starts)
     return np.where(has_capital, firsts, starts), np.where(has_capital, lasts + 1, ends), has_capital

@@ -14,6 +14,7 @@ from elgraph.embeddings.vocabulary import Vocabulary
 from elgraph.entity_types import PERSON
 from elgraph.linker.mentions.coreference import LongForm, fullest_mentions, long_forms, looks_personal
 from elgraph.linker.mentions.detector import TaggedText
+from elgraph.linker.mentions.spelling import spelling
 from elgraph.turns import give_way, giving_way
 from elgraph.wiki.words import NUMBER
 
@@ -127,9 +128,11 @@ def _mentions(
     forms = long_forms(names, spans, personal, vocabulary.language)
     fullest = fullest_mentions(forms)
     # A person's full name means one person throughout.
-    first_uses: dict[str, int] = {}
+    first_uses: dict[tuple[str, ...], int] = {}
     chains = [
-        first_uses.setdefault(names[at].lower(), at) if personal[at] > 0.5 and " " in names[at] else at
+        first_uses.setdefault(spelling(names[at], vocabulary.language).stems, at)
+        if personal[at] > 0.5 and " " in names[at]
+        else at
         for at in giving_way(fullest)
     ]
     opens = np.append(tagged.words.opens_sentence, True)[covered[:, 0]].tolist()

@@ -19,6 +19,7 @@ class Spelling(NamedTuple):
     key: str
     cleaned: tuple[str, ...]  # keys without a possessive, article, title, company suffix or plural ending
     words: tuple[str, ...]  # the keys of the cleaned name's words
+    stems: tuple[str, ...]  # and those without their case endings
     acronym: str
 
 
@@ -38,7 +39,8 @@ def spelling(name: str, language: str) -> Spelling:
         cleaned.append(name_key(base.replace("&", rules.conjunction), language))
     words = tuple(filter(None, (name_key(word, language) for word in _WORD_BREAK.split(base))))
     distinct = tuple(other for other in dict.fromkeys(cleaned) if other and other != key)
-    return Spelling(key, distinct, words, name_key(initials(base), language))
+    stems = tuple(rules.case_ending_pattern.sub("", word) for word in words) if rules.case_ending else words
+    return Spelling(key, distinct, words, stems, name_key(initials(base), language))
 
 
 def number_key(name: str, language: str) -> str | None:

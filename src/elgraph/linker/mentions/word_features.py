@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Floats, Ints, ranges
-from elgraph.embeddings.vocabulary import TOTAL, Vocabulary
+from elgraph.embeddings.vocabulary import CAPITALISED, INSIDE, TOTAL, Vocabulary
 from elgraph.linker.mentions.lexicon import ENTRY, Lexicon, known_phrases
 from elgraph.wiki.words import MARK_BUCKETS, PARAGRAPH, SPACE, Words
 
@@ -29,7 +29,7 @@ _ENTRY_SIZE = ENTRY.itemsize // 2
 _SCALES = np.zeros((), ENTRY)
 _SCALES[...] = (2, 2, 2, 2, 0.4, 0.3, 1, 2)
 # The word as a name; and the best longer name that begins with it, ends with it, or runs into it.
-NUMBERS = 3 + 4 * (_ENTRY_SIZE + 1)
+NUMBERS = 4 + 4 * (_ENTRY_SIZE + 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +87,9 @@ def word_features(
     continuing[inside] = longer[which]
 
     lower_share = vocabulary.lower_share[ids]
-    habits = np.column_stack(
-        [2 * lower_share, 2 * vocabulary.leading_share[ids], np.log1p(vocabulary.counts[ids, TOTAL]) / 5]
-    )
+    counts = vocabulary.counts[ids]
+    uses = np.log1p([counts[:, TOTAL], counts[:, INSIDE] - counts[:, CAPITALISED]]) / 5
+    habits = np.column_stack([2 * lower_share, 2 * vocabulary.leading_share[ids], *uses])
     numbers = np.hstack(
         [habits, table[best.T].reshape(len(words), -1)], dtype=np.float16, casting="same_kind"
     )

@@ -13,6 +13,7 @@ from elgraph.linker.signals.evidence import Evidence
 
 NAME_SCORE = "name_match.score"
 FAME = "popularity.log_share_of_inlinks"
+WORDING = "wording.fit.gap"
 SHORTLIST_SCORE = "shortlist.log_probability"
 _UNITS = 64
 _LEAST_UNCLAIMED = 0.03

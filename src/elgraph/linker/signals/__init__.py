@@ -12,6 +12,7 @@ from elgraph.linker.signals import (
     sa_esf,
     topic,
     type_fit,
+    wording,
 )
 
 SIGNALS = (
@@ -22,6 +23,7 @@ SIGNALS = (
     popularity.SIGNAL,
     topic.SIGNAL,
     keywords.SIGNAL,
+    wording.SIGNAL,
     entity_kind.SIGNAL,
     type_fit.SIGNAL,
     sa_esf.SIGNAL,

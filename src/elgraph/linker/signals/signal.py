@@ -15,6 +15,7 @@ from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs.candidate_graph import CandidateGraph
 from elgraph.linker.mentions.passages import Batch
+from elgraph.linker.ranking.wording import Wording
 
 NamedColumns = dict[str, NDArray[Any]]
 
@@ -36,6 +37,7 @@ class SignalInputs:
     candidates: Candidates
     words: WordVectors
     entities: EntityTable
+    wording: Wording
     # Only for the shortlist: each pair's probability so far and SA-ESF logit, and each passage's graph.
     beliefs: Floats = field(default_factory=lambda: np.empty(0, np.float32))
     similarities: Floats = field(default_factory=lambda: np.empty(0, np.float32))
