@@ -63,7 +63,7 @@ class TrainingSettings:
 
     # Ranking and choosing.
     shortlist: int = 5
-    shortlist_gap: float = 5.5  # one e^5.5 times less likely than the best is not worth the Bi-LSTM's time
+    shortlist_gap: float = 3.5  # one e^3.5 times less likely than the best is not worth the Bi-LSTM's time
     ranker_mentions: int = 150_000
     ranker_epochs: int = 2
     ranker_noise: float = 0.6
@@ -77,8 +77,8 @@ class TrainingSettings:
     # Added after training, as other texts follow name, fame and wording more than a wiki's links do.
     name_leaning: float = 0.4
     fame_leaning: float = 0.3
-    wording_leaning: float = 0.25
-    calibration_scale: float = 0.7  # flattens what was fitted on the wiki, as other texts are harder
+    wording_leaning: float = 0.2
+    calibration_scale: float = 0.75  # flattens what was fitted on the wiki, as other texts are harder
     least_pair_weight: float = 2.0  # likewise for relatedness in GCS
     equation_16: bool = False
 
@@ -151,6 +151,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "word_dropout": 0.4,
         "structure_dimensions": 16,
         "structure_edges": 500_000,
+        "shortlist_gap": 5.5,
         "scorer_mentions": 6_000,
         "ranker_mentions": 12_000,
     },

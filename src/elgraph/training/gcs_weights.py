@@ -89,8 +89,15 @@ def fit_weights(
         return plain
     examples = np.concatenate(blocks, axis=1)
 
-    def right_answers(weights: GcsWeights) -> int:
-        return sum(int((choose(problem, weights) == columns).sum()) for problem, columns in held_back)
+    def marks(weights: GcsWeights) -> np.ndarray:
+        return np.concatenate([choose(problem, weights) == columns for problem, columns in held_back])
+
+    plain_marks = marks(plain).astype(int)
+
+    def sure_gain(weights: GcsWeights) -> float:
+        """Less its standard error, or the best of several fits would win by luck."""
+        changes = marks(weights) - plain_marks
+        return float(changes.sum() - np.sqrt(np.count_nonzero(changes)))
 
     trials = [_as_weights(*fit_logistic(examples, penalty, least_pair)) for penalty in PENALTIES]
-    return max([*trials, plain], key=right_answers)
+    return max([*trials, plain], key=sure_gain)

@@ -30,7 +30,7 @@ from elgraph.wiki.words import (
 # Shares of the pieces.
 _ALL_LOWER, _STRAY_CAPITALS, _TITLE_CASE, _ALL_UPPER = 0.15, 0.15, 0.04, 0.03
 # Shares of the names.
-_RECOMBINED, _LOWER, _UPPER, _TAGGED, _RELISTED = 0.3, 0.03, 0.02, 0.025, 0.25
+_RECOMBINED, _LOWER, _UPPER, _TAGGED, _RELISTED = 0.3, 0.03, 0.02, 0.025, 0.3
 _BEFORE_NUMBER, _AFTER_NOT_NAME, _NICKNAMED = 0.02, 0.015, 0.1
 # Shares of the places between words.
 _CUT_AT_SENTENCE, _CUT_AT_NAME, _CUT_ANYWHERE = 0.5, 0.04, 0.015
@@ -99,8 +99,10 @@ class _Draft:
     def relist_names(self) -> None:
         """Names in a list lose their comma or conjunction, or get a sign in its place."""
         words, names = self.words, self.labels.names
-        is_named, conjunction = names >= 0, name_key(rules_of(self._language).conjunction, self._language)
-        is_dropped = words.among([conjunction]) & ~is_named & np.roll(is_named, 1) & np.roll(is_named, -1)
+        conjunction = name_key(rules_of(self._language).conjunction, self._language)
+        # Two people's names side by side would pass for one person's.
+        is_named = (names >= 0) & ~np.isin(self.labels.types, (PERSON, UNTYPED))
+        is_dropped = words.among([conjunction]) & (names < 0) & np.roll(is_named, 1) & np.roll(is_named, -1)
         is_dropped &= self._sometimes(_RELISTED)
         follows_comma = (words.gaps == COMMA) & is_named & np.roll(is_named, 1) & (names != np.roll(names, 1))
         places = np.flatnonzero(np.roll(is_dropped, 1) | (follows_comma & self._sometimes(_RELISTED)))

@@ -89,9 +89,7 @@ def tagger_examples(
     for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(parts)) + 1) if len(rows) else ():
         at = rows[part]
         yield TaggerExamples(
-            WordFeatures(
-                features.ids[at], features.symbols[at], features.numbers[at], features.by_capitals[at]
-            ),
+            WordFeatures(features.ids[at], features.symbols[at], features.numbers[at], features.priors[at]),
             present[part],
             is_named[at],
             continues[at],

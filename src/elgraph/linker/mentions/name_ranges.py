@@ -24,6 +24,9 @@ def name_ranges(
     # Whether two words are in one name, given that either is in any.
     joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
     joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
+    # "The WHO" is not "The Who".
+    is_article = words.among([rules.definite_article]) & (words.shapes != UPPER)
+    joined &= ~(np.roll(is_article & words.opens_sentence, 1) & (words.shapes == UPPER))
     starts = np.flatnonzero(~joined | words.follows_sentence | (words.gaps == PARAGRAPH))
     is_lower = (words.shapes == LOWER) | (words.opens_sentence & (lower_shares > _EVERYDAY) & (inside < 0.5))
     starts, ends, has_capital = _trimmed(words, is_lower, inside > _SURELY_INSIDE, starts)

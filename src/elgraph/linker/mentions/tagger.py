@@ -59,9 +59,9 @@ class Tagger(nn.Module):
         for layer, step in zip(self.layers, DILATIONS, strict=True):
             states = states if present is None else states * present
             padded = nn.functional.pad(states, (0, 0, step, step))
-            states = (
-                states + layer(torch.cat([padded[: -2 * step], states, padded[2 * step :]], dim=1)).relu()
-            )
+            left, middle, right = layer.weight.T.chunk(3)
+            sums = torch.addmm(layer.bias, states, middle).addmm_(padded[: -2 * step], left)
+            states = states + sums.addmm_(padded[2 * step :], right).relu_()
         spans, types = self.output(states).split([2, len(TYPES)], dim=1)
-        inside, continues = (spans + torch.from_numpy(features.by_capitals)).unbind(1)
+        inside, continues = (spans + torch.from_numpy(features.priors)).unbind(1)
         return Tags(inside, continues, types)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.embeddings.vocabulary import CAPITALISED, INSIDE, TOTAL, Vocabulary
 from elgraph.linker.mentions.lexicon import ENTRY, Lexicon, known_phrases
-from elgraph.wiki.words import MARK_BUCKETS, PARAGRAPH, SPACE, Words
+from elgraph.wiki.words import JOIN, MARK_BUCKETS, PARAGRAPH, SPACE, Words
 
 _LONGEST_NAME = 8
+_OFTEN_LINKED = 0.1
 _AFFIX_BUCKETS, _COMMON_WORDS = 8192, 3000
 # Each of these has an embedding for every value.
 SYMBOLS = {
@@ -37,8 +38,8 @@ class WordFeatures:
     ids: Ints
     symbols: NDArray[np.int32]  # [words, SYMBOLS], counted through all of them
     numbers: NDArray[np.float16]  # [words, NUMBERS]
-    # [words, 2]: what capitals alone say to being in a name, and to continuing one.
-    by_capitals: Floats
+    # [words, 2]: the logits of being in a name, and of continuing one, that the tagger starts from.
+    priors: Floats
 
 
 def word_features(
@@ -95,8 +96,11 @@ def word_features(
     )
     is_name = words.capitalised & (~words.opens_sentence | (lower_share < 0.5))
     continues = is_name & np.append(False, is_name[:-1]) & (words.gaps <= SPACE)
-    by_capitals = np.column_stack([is_name, continues]).astype(np.float32) * 4 - 2
-    return WordFeatures(ids, symbols.astype(np.int32), numbers, by_capitals)
+    # As in "McDonald's": the wiki often links the name together with its closing letters.
+    is_linked = np.append(entries["linked_otherwise"] >= _OFTEN_LINKED, False)[ending]
+    is_ending = is_linked & (words.gaps == JOIN) & ~words.capitalised & np.roll(words.capitalised, 1)
+    priors = np.column_stack([is_name, continues]) * 4 - 2 + 8 * is_ending[:, None]
+    return WordFeatures(ids, symbols.astype(np.int32), numbers, priors.astype(np.float32))
 
 
 @lru_cache(maxsize=1 << 16)

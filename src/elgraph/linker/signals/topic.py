@@ -3,10 +3,13 @@
 from itertools import product
 
 import numpy as np
+import torch
 
 from elgraph.arrays import group_positions
 from elgraph.linker.mentions.passages import REACHES
 from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInputs
+
+_BLOCK = 12
 
 
 def compute(inputs: SignalInputs) -> NamedColumns:
@@ -17,12 +20,15 @@ def compute(inputs: SignalInputs) -> NamedColumns:
         return dict.fromkeys(names, np.empty(0))
     # [mentions, size, scopes]
     contexts = np.stack([inputs.words.topics(*batch.around[scope], len(batch)) for scope in REACHES], axis=2)
-    places = group_positions(mentions)
-    grid = np.zeros((len(batch), int(places.max()) + 1), np.int64)
-    grid[mentions, places] = rows
-    stacked = np.stack([*vectors.values()], axis=1).astype(np.float32)
-    cosines = stacked[grid].reshape(len(batch), -1, stacked.shape[2]) @ contexts
-    return dict(zip(names, cosines.reshape(len(batch), -1, len(names))[mentions, places].T, strict=True))
+    # Each mention's candidates fill whole blocks, so that one product serves all mentions.
+    places = group_positions(mentions) % _BLOCK
+    opens = places == 0
+    blocks = np.cumsum(opens) - 1
+    grid = np.zeros((int(opens.sum()), _BLOCK), np.int64)
+    grid[blocks, places] = rows
+    stacked = torch.from_numpy(np.stack([*vectors.values()], axis=1)).float().numpy()
+    cosines = stacked[grid].reshape(len(grid), -1, stacked.shape[2]) @ contexts[mentions[opens]]
+    return dict(zip(names, cosines.reshape(len(grid), -1, len(names))[blocks, places].T, strict=True))
 
 
 SIGNAL = Signal("topic", Group.TOPIC, compute, with_gaps=True)
