@@ -110,4 +110,4 @@ def test_gcs_overturns_a_local_favourite(wiki, topical_linker):
     each_alone = Pipeline(topical_linker.graph, replace(Models.of(topical_linker.build), gcs=GcsWeights()))
     local = accuracy(each_alone.link(documents, Request(threshold=0, top=0, explain=False)))
     joint = accuracy(topical_linker.link_many(documents, threshold=0))
-    assert joint > max(local + 0.1, 0.5)
+    assert joint > local + 0.3

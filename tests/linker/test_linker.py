@@ -41,7 +41,12 @@ def test_a_story(linker):
     ]
     assert links[0].url == "https://en.wikipedia.org/wiki/Abraham_Lincoln"
     assert links[-1].confidence > 0.5
-    assert [link.type for link in links] == ["person", "place", "person", "place", "person"]
+    assert [link.type for link in links[:-1]] == ["person", "place", "person", "place"]
+
+
+def test_an_unknown_name_has_the_type_that_the_text_suggests(linker):
+    links = linker.link("Gary Mellor signed the lease. They camped near Nakuru.").links
+    assert [(link.title, link.type) for link in links] == [(None, "person"), (None, "place")]
 
 
 @pytest.mark.parametrize(
