@@ -17,7 +17,9 @@ from elgraph.documents import Candidate, Link, Relation
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.bolt import Connection
 from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.corrections import list_corrections, remove_corrections
 from elgraph.graph.loading import load_graph
+from elgraph.graph.own.names import rows_named
 from elgraph.graph.own_entities import list_own, remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
 from elgraph.graph.schema import node_marks
@@ -67,6 +69,7 @@ class TinyWiki:
             "Kiev": ["São Paulo"],
             "O'Neil \"`}) DETACH DELETE n //\\ <b>😀": ["Kiev"],
         }
+        self.qids = None  # by title; by default each page has one that is made from its id
         self.redirects = {"Quicksilver": "Mercury (element)", "Sol": "Sun"}
         self.facts = [
             ("Venus", "orbits", "Sun"),
@@ -163,6 +166,7 @@ class TinyWiki:
     def entity(self, title):
         has_page = title in self.links
         description, qid = (f"About\n{title}.", f"Q{self.id(title)}") if has_page else ("", None)
+        qid = qid if self.qids is None else self.qids.get(title)
         count = len(self.inlinks(title))
         return self.id(title), title, description, qid, has_page, count, self.packed_inlinks(title)
 
@@ -183,7 +187,17 @@ def meanings(graph, *keys):
     """The entities of each key that has any, as linking is given them."""
     rows, places = graph.candidates(keys)
     found = {key: rows["entity"][places == place].tolist() for place, key in enumerate(keys)}
+    for key, own in zip(keys, rows_named(graph, keys), strict=True):
+        found[key] += [row.id for row in own]
     return {key: entities for key, entities in found.items() if entities}
+
+
+def remove_all(graph):
+    """The whole catalogue, and all corrections."""
+    if keys := [stored.entity.key for stored in list_own(graph)]:
+        remove_entities(graph, keys)
+    if list_corrections(graph):
+        remove_corrections(graph, None)
 
 
 def read_recipes(root):
@@ -269,7 +283,7 @@ def editable_graph(tiny_graph, snapshot):
     before = snapshot(tiny_graph)
     yield tiny_graph
     delete_documents(tiny_graph, [document.id for document in list_documents(tiny_graph)])
-    remove_entities(tiny_graph, [stored.entity.title for stored in list_own(tiny_graph)])
+    remove_all(tiny_graph)
     assert snapshot(tiny_graph) == before
 
 

@@ -33,7 +33,7 @@ class Release:
     folder: Path
 
     def run(self, home, server, *commands):
-        """Run these command lines in the folder that holds the home."""
+        """Run these command lines in the folder that holds the home. Returns what they print."""
         environment = {"PYTHONPATH": str(self.folder / "src"), "ELGRAPH_HOME": str(home.path)}
         result = subprocess.run(
             [sys.executable, "-c", _COMMANDS, json.dumps([command.split() for command in commands])],
@@ -43,6 +43,7 @@ class Release:
             text=True,
         )
         assert result.returncode == 0, result.stderr
+        return result.stdout
 
 
 @pytest.fixture(scope="session")

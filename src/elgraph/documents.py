@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from elgraph.errors import InputError, LimitError
+from elgraph.references import PAGE
 
 T = TypeVar("T")
 Span = tuple[int, int]
@@ -102,6 +103,8 @@ class Candidate:
     description: str = ""
     # (start, end, weight) of the words around the mention, when an explanation was asked for.
     attention: tuple[tuple[int, int, float], ...] = ()
+    entity_id: str = ""  # as a link to it would have
+    reference: str | None = field(default=None, compare=False, repr=False, kw_only=True)  # as for `Link`
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,9 +120,11 @@ class Link:
     confidence: float
     candidates: tuple[Candidate, ...] = ()  # best first
     type: str | None = None  # None if the wiki gave no types
-    entity_id: str = (
-        ""  # its Wikidata id, else its title; for NIL, "nil:" and its fullest name in the document
-    )
+    # The user's id, else the Wikidata id, else the title. For NIL, "nil:" and its fullest name in the text.
+    entity_id: str = ""
+    corrected: bool = False  # whether one of the user's corrections decided it
+    # What tells the entity from all others with its title: "id:ID", "own:TITLE" or "wiki:TITLE".
+    reference: str | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +134,17 @@ class Relation:
     source: str
     target: str
     relatedness: float
+    references: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The `entity_key` of its source and its target."""
+        return tuple(each.removeprefix(PAGE) for each in self.references) or (self.source, self.target)
+
+
+def entity_key(entity: Link | Candidate) -> str:
+    """The same for all links to and candidates of one entity. For a page it is the title."""
+    return entity.reference.removeprefix(PAGE) if entity.reference else entity.title or ""
 
 
 @dataclass(frozen=True, slots=True)

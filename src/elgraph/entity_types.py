@@ -21,5 +21,10 @@ def type_named(name: object) -> str | None:
     return _SPELLINGS.get(name.strip().lower()) if isinstance(name, str) else None
 
 
+def type_key(name: str) -> str:
+    """The same for all spellings of one type, ours or the user's."""
+    return type_named(name) or " ".join(name.casefold().split())
+
+
 def unknown_type(name: object) -> str:
     return f"{name!r:.60} is not a type. Use one of {', '.join(TYPES)}."

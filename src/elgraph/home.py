@@ -48,6 +48,25 @@ def write_atomically(path: Path, text: str) -> None:
     publish(draft, path)
 
 
+@contextmanager
+def locked(file: Path, *, wait: float, busy: str) -> Iterator[None]:
+    """The system frees the lock when its process dies."""
+    import filelock
+
+    lock = filelock.FileLock(file, timeout=wait)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise KnowledgeBaseError(busy) from None
+    except OSError as error:
+        raise KnowledgeBaseError(f"Cannot write to {file.parent}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 @dataclass(frozen=True)
 class Build:
     """One ingest of one dump. Two are equal if they have the same graph and the same models."""
@@ -75,6 +94,11 @@ class Build:
     def store(self) -> Path:
         """The folder of this build's local Neo4j."""
         return self.path / "neo4j"
+
+    @property
+    def edits(self) -> Path:
+        """The folder for the lock and the record of changes to this build's catalogue and corrections."""
+        return self.path / "edits"
 
 
 @dataclass(frozen=True)
@@ -148,7 +172,7 @@ class Home:
         write_atomically(self.pointer, json.dumps(record, indent=1))
 
     def write_lock(self) -> AbstractContextManager[None]:
-        """Held for a whole build or training. The system frees it when its process dies."""
+        """Held for a whole build or training."""
         busy = f"Another `elgraph ingest`, `train` or `upgrade` is running in {self.path}. Wait for its end."
         return self._lock("build", wait=0, busy=busy)
 
@@ -164,19 +188,5 @@ class Home:
         with self.edit_lock():
             yield self.live()
 
-    @contextmanager
-    def _lock(self, name: str, *, wait: float, busy: str) -> Iterator[None]:
-        import filelock
-
-        lock = filelock.FileLock(self.path / f"elgraph-{name}.lock", timeout=wait)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except filelock.Timeout:
-            raise KnowledgeBaseError(busy) from None
-        except OSError as error:
-            raise KnowledgeBaseError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def _lock(self, name: str, *, wait: float, busy: str) -> AbstractContextManager[None]:
+        return locked(self.path / f"elgraph-{name}.lock", wait=wait, busy=busy)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 NIL = "NIL"  # as spaCy's own EntityLinker writes it
 UNTYPED_LABEL = "ENTITY"  # spaCy drops an entity that has no label
 
-_LINK_FIELDS = ("title", "url", "qid", "confidence", "type", "entity_id")
-_CANDIDATE_FIELDS = ("title", "url", "qid", "score", "prior", "context", "coherence")
+_LINK_FIELDS = ("title", "url", "qid", "confidence", "type", "entity_id", "corrected")
+_CANDIDATE_FIELDS = ("title", "url", "qid", "score", "prior", "context", "coherence", "entity_id")
 
 for _field in _LINK_FIELDS:
     Span.set_extension(f"kb_{_field}", default=None, force=True)
@@ -37,6 +37,8 @@ Span.set_extension("kb_candidates", default=(), force=True)
         "threshold": None,
         "top": 5,
         "concepts": False,
+        "only_own": False,
+        "only_types": [],
         "labels_discard": sorted(NUMERIC_LABELS),
     },
 )
@@ -48,12 +50,21 @@ def make_component(
     threshold: float | None,
     top: int,
     concepts: bool,
+    only_own: bool,
+    only_types: list[str],
     labels_discard: list[str],
 ) -> "LinkerComponent":
     if kb_id not in ("title", "qid", "entity_id"):
         raise InputError(f'kb_id must be "title", "qid" or "entity_id", not {kb_id!r}.')
     return LinkerComponent(
-        home, kb_id=kb_id, threshold=threshold, top=top, concepts=concepts, labels_discard=labels_discard
+        home,
+        kb_id=kb_id,
+        threshold=threshold,
+        top=top,
+        concepts=concepts,
+        labels_discard=labels_discard,
+        only_own=only_own,
+        only_types=only_types,
     )
 
 
@@ -69,12 +80,16 @@ class LinkerComponent:
         top: int,
         concepts: bool,
         labels_discard: Iterable[str],
+        only_own: bool = False,
+        only_types: Iterable[str] = (),
     ) -> None:
         self.home = home
         self.kb_id = kb_id
         self.threshold = threshold
         self.top = top
         self.concepts = concepts
+        self.only_own = only_own
+        self.only_types = tuple(only_types)
         self.labels_discard = frozenset(labels_discard)
         self._linker: Linker | None = None
 
@@ -105,7 +120,13 @@ class LinkerComponent:
                 Document("document", doc.text, None if spans is None else tuple(map(_offsets, spans)))
                 for doc, spans in zip(batch, mentions, strict=True)
             ]
-            results = self.linker.link_many(documents, threshold=self.threshold, top=self.top)
+            results = self.linker.link_many(
+                documents,
+                threshold=self.threshold,
+                top=self.top,
+                only_own=self.only_own,
+                only_types=self.only_types,
+            )
             for doc, spans, result in zip(batch, mentions, results, strict=True):
                 if spans is None:
                     linked = _set_detected_entities(doc, result.links)

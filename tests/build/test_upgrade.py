@@ -43,7 +43,8 @@ ADD, SAVE = "add own.jsonl", "link stories.jsonl --save --threshold 0"
 STORY = "Zorblax flew past Mercury, Venus and Mars."
 OTHER_COMMANDS = [
     *("ingest dump.xml", "train", "train --untune", "link -", "browse -", "evaluate gold.jsonl"),
-    *("add own.jsonl", "remove Venus", "own", "saved list", "saved delete --all", "info", "serve"),
+    *("add own.jsonl", "remove Venus", "own", "correct Venus --nil", "corrections"),
+    *("saved list", "saved delete --all", "info", "serve"),
     *("db start", "db status", "db drop old --yes"),
 ]
 
@@ -104,7 +105,10 @@ def test_a_tuned_home_on_our_running_server(home, release, tmp_path):
         ((direct, shared),) = answers.pop("Why two entities are related")
         return answers, sorted([node["title"] for node in path.nodes] for path in direct + shared)
 
-    release.run(home, None, TRAINED, "train --tune gold.jsonl", ADD, SAVE)
+    (tmp_path / "more.csv").write_text("title,description,links\nZinc,Our stock,\nAnn,,Bob\nBob,,\n")
+    backing_up = ("add more.csv", "remove Bob", "own", "remove Zinc Ann")
+    printed = release.run(home, None, TRAINED, "train --tune gold.jsonl", ADD, *backing_up, SAVE)
+    backup = [line for line in printed.splitlines(keepends=True) if line.startswith('{"title"')]
     next(tmp_path.glob("*.xml")).unlink()
     old_server = java.find(home.live(any_format=True).store, "server")
     cypher(
@@ -142,6 +146,15 @@ def test_a_tuned_home_on_our_running_server(home, release, tmp_path):
     assert cypher(home, None, related) == [("Mars", {"by": "hand"}, "Zorblax Labs")]
 
     assert "`elgraph train --tune` again" in elgraph(home, None, "upgrade") and home.live() == live
+
+    # The old backup has a page's description, and a link whose target is gone.
+    (tmp_path / "backup.jsonl").write_text("".join(backup))
+    elgraph(home, None, "remove Venus")
+    assert "--if-page-exists extend" in elgraph(home, None, "add backup.jsonl", code=1)
+    elgraph(home, None, "add backup.jsonl --if-page-exists extend")
+    restored = [json.loads(line) for line in elgraph(home, None, "own").splitlines()]
+    assert [row["same_as"] for row in restored] == ["NIL", "Venus", "Zinc", "NIL"]
+    assert all(row.items() >= json.loads(line).items() for row, line in zip(restored, backup, strict=True))
 
 
 def test_a_moved_home_on_the_users_server_survives_kills(home, release, user_server, user_cypher, tmp_path):

@@ -189,19 +189,35 @@ def test_a_large_save_is_told_briefly(elgraph):
     assert "For 6 of them" in second
 
 
-def test_an_added_entity_links_at_once_until_it_is_removed(elgraph):
-    def titles():
-        result = elgraph("link", "-", "-f", "json", "--threshold", 0, input="We met Zorblat Works today.")
-        return [link["title"] for link in lines(result)[0]["links"]]
+def test_a_catalogue_and_corrections_hold_at_once_until_they_are_removed(elgraph):
+    def links(*options):
+        result = elgraph("link", "-", "-f", "json", *options, input="We met Zorblat Works in Alaska today.")
+        return [(link["entity_id"], link["corrected"]) for link in lines(result)[0]["links"]]
 
-    Path("ours.csv").write_bytes("Title;Aliases\r\nQuexley Café;Zorblat Works|QxC\r\n".encode("cp1252"))
-    assert "Added 1 entity" in elgraph("add", "ours.csv").stdout
+    def version():
+        return next(line for line in elgraph("info").stdout.splitlines() if line.startswith("Version"))
+
+    table = "ID;Title;Aliases;Description\r\n7;Quexley Café;Zorblat Works|QxC;\r\n;Angola;;Our cat\r\n"
+    Path("ours.csv").write_bytes(table.encode("cp1252"))
+    before, first = links(), version()
+    assert "--if-page-exists separate" in elgraph("add", "ours.csv", code=1).stderr
+    add = ("add", "ours.csv", "--if-page-exists", "separate")
+    assert "Would add 2 entities, update 0." in elgraph(*add, "--dry-run").stdout and version() == first
+    assert "Added 2 entities, updated 0." in elgraph(*add).stdout
     try:
-        assert "Quexley Café" in titles()
-        assert "updated 1" in elgraph("add", "-", input=elgraph("own").stdout).stdout
+        assert links("--only-own") == [("7", False)] and version() != first
+        assert "left 2 unchanged" in elgraph("add", "-", input=elgraph("own").stdout).stdout
+        assert "'Alaska'" in elgraph("correct", "Alaska", "--to", "Alasca", code=1).stderr
+        assert "means 'Quexley Café'" in elgraph("correct", "Alaska", "--to", 7, "--near", "met").stdout
+        saved = elgraph("corrections", "--format", "csv").stdout
+        elgraph("corrections", "remove", "alaska")
+        assert "No corrections" in elgraph("corrections").stdout
+        assert "Added 1 correction," in elgraph("corrections", "add", "-", input=saved).stdout
+        assert links() == [("7", False), ("7", True)]
     finally:
-        elgraph("remove", "Quexley Café")
-    assert "Quexley Café" not in titles()
+        elgraph("corrections", "remove", "--all")
+        assert "Removed 2 entities" in elgraph("remove", 7, "Angola").stdout
+    assert links() == before
 
 
 def test_tuning_on_too_few_labels_is_refused_and_keeps_the_models(elgraph):

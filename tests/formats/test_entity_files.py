@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from elgraph.errors import InputError, LimitError
-from elgraph.formats.entity_files import read_entities
-from elgraph.formats.own_entity import OwnEntity
+from elgraph.formats.entity_files import backup_record, read_entities
+from elgraph.formats.own_entity import LIMITS_AT_ONCE, OwnEntity
 
 ENTITIES = [
     OwnEntity("Café Nord", 'Coffee, tea; "cake"', ("Nord", "CN"), ("Paris, Texas",), "https://example.org/n"),
@@ -63,16 +65,34 @@ def test_an_empty_file_has_no_entities(tmp_path):
     assert read(tmp_path, "\n") == []
 
 
-def test_unused_columns_are_pointed_out(tmp_path):
+def test_other_columns_are_kept_and_pointed_out(tmp_path):
     notes = []
-    assert read(tmp_path, "title,descr\nAcme,Anvils\n", note=notes.append) == [OwnEntity("Acme")]
-    assert "'descr'" in notes[0]
+    text = 'ID,Title,Type,Same as,"City, state",Empty\n007,Acme,customer,Q1,"Troy, NY",\n'
+    expected = OwnEntity("Acme", id="007", type="customer", same_as="Q1", meta={"city, state": "Troy, NY"})
+    assert read(tmp_path, text, note=notes.append) == [expected]
+    assert "'city, state'" in notes[0]
+
+
+def test_ids_may_be_numbers_as_data_frames_write_them(tmp_path):
+    (entity,) = read(tmp_path, '{"title": "A", "id": 7.0, "links": [8], "size": 0, "note": NaN}')
+    assert entity == OwnEntity("A", links=["8"], id="7", meta={"size": 0})
+
+
+def test_a_backup_is_read_as_it_was_written(tmp_path):
+    entity = OwnEntity(
+        "A", "B", ["C|D"], ["wiki:E"], None, "1", "t", "NIL", {"meta": {"Title": [1]}, "id": "x"}
+    )
+    (restored,) = read(tmp_path, json.dumps(backup_record(entity)))
+    assert restored == entity and restored.from_backup
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("name,url\nAcme,\n", "no header with a 'title'"),
+        ("title,note,Note\nA,B,C\n", "two 'note' columns"),
+        ('{"title": "A", "id": 1.5}', '"id" must be a string or a whole number'),
+        ('{"title": "A", "elgraph_format": 3}', "Install a newer elgraph"),
         ("title,Title\nA,B\n", "two 'title' columns"),
         ('\ntitle,description\nA,"two\nlines"\n,text\n', "line 5: has no title"),
         ("title,description\nA,Coffee, tea\n", "line 2: has more cells"),
@@ -86,9 +106,10 @@ def test_errors_name_the_line(tmp_path, text, message):
 
 
 @pytest.mark.parametrize(("header", "row"), [("title\n", "Firm {}\n"), ("", '{{"title": "Firm {}"}}\n')])
-def test_a_file_is_read_no_further_than_one_add_may_go(tmp_path, header, row):
-    (tmp_path / "many").write_text(header + "".join(map(row.format, range(20_001))) + '"never read')
-    with pytest.raises(LimitError, match="20,000 entities"):
+def test_a_file_is_read_no_further_than_one_add_may_go(tmp_path, header, row, monkeypatch):
+    monkeypatch.setitem(LIMITS_AT_ONCE, "entities", 200)
+    (tmp_path / "many").write_text(header + "".join(map(row.format, range(201))) + '"never read')
+    with pytest.raises(LimitError, match="200 entities"):
         read_entities(tmp_path / "many")
 
 

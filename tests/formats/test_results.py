@@ -50,6 +50,7 @@ def test_json_has_the_documented_fields():
         confidence=0.9,
         type="place",
         entity_id="Q90",
+        corrected=False,
     )
     assert [first["links"][1][name] for name in ("title", "type", "entity_id")] == [None, None, "nil:北-京"]
     assert second == {"id": "b", "links": []}
@@ -104,8 +105,8 @@ def test_csv_has_a_row_for_each_link():
 def test_csv_keeps_the_positions_of_its_first_columns(top):
     header, paris, nil = csv.reader(io.StringIO(write("csv", [STORY], top)))
     first = ["id", "start", "end", "text", "title", "url", "qid", "confidence"]
-    assert header == [*first, *["candidate_1", "candidate_1_score"] * top, "type", "entity_id"]
-    assert (paris[-2:], nil[-2:]) == (["place", "Q90"], ["", "nil:北-京"])
+    assert header == [*first, *["candidate_1", "candidate_1_score"] * top, "type", "entity_id", "corrected"]
+    assert (paris[-3:], nil[-3:]) == (["place", "Q90", ""], ["", "nil:北-京", ""])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])

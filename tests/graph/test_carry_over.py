@@ -4,18 +4,21 @@ from dataclasses import replace
 import pytest
 from neo4j_fixtures import meanings
 
-from elgraph.graph import own_entities
-from elgraph.graph.carry_over import carry_over
-from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
+from elgraph.graph.carry_over import carry_over, note_what_is_gone
+from elgraph.graph.corrections import Correction, add_corrections, list_corrections
+from elgraph.graph.own import writing
+from elgraph.graph.own_entities import OwnEntity, add_entities, backup, list_own, remove_entities
 from elgraph.graph.saved import delete_documents, read_records, save_document
 from elgraph.graph.server import config as server_config
 from elgraph.home import Home
+from elgraph.progress import Progress
 
 ENTITIES = [
     OwnEntity("Acme", "Our firm.", ("ACM",), ("Kiev", "Venus", "Zorbl"), "https://example.org"),
     OwnEntity("Kiev", aliases=("The capital",)),
     OwnEntity("Nimbus"),
-    OwnEntity("Venus", "The morning star.", ("Vesper",)),
+    OwnEntity("Our star", id="7", same_as="Sun"),
+    OwnEntity("Venus", "The morning star.", ("Vesper",), same_as="Venus"),
     OwnEntity("Zorbl", aliases=("Zb",)),
 ]
 
@@ -23,6 +26,9 @@ ENTITIES = [
 @pytest.fixture
 def old(editable_graph, tiny_document):
     add_entities(editable_graph, ENTITIES)
+    add_corrections(
+        editable_graph, [Correction("K", "Kiev"), Correction("V", "Venus"), Correction("Z", "Zorbl")]
+    )
     save_document(editable_graph, tiny_document)
     save_document(editable_graph, replace(tiny_document, id=2))
     return editable_graph
@@ -32,7 +38,7 @@ def test_the_same_dump_gives_the_same_graph_however_often_it_is_tried(
     old, tiny_wiki, user_server, tmp_path, snapshot, monkeypatch
 ):
     # Each entity is then a batch, so Acme is written before the Zorbl that it links to.
-    monkeypatch.setattr(own_entities, "_BATCH_SHARE", 0)
+    monkeypatch.setattr(writing, "_FULL", (1, 1, 1))
     with tiny_wiki.load(Home.at(tmp_path), user_server) as new:
         carry_over(old, new)
         remove_entities(old, ["Nimbus"])
@@ -40,27 +46,42 @@ def test_the_same_dump_gives_the_same_graph_however_often_it_is_tried(
         carry_over(old, new)
 
         def without_own_ids(graph):
-            return sorted(re.sub(r"-\d+(?=[\]),])", "own", row) for row in snapshot(graph))
+            rows = (row for row in snapshot(graph) if "ElgraphNameFilter" not in row)
+            return sorted(re.sub(r"-\d+(?=[\]),])|'since', \d+", "own", row) for row in rows)
 
         assert without_own_ids(new) == without_own_ids(old)
 
 
-def test_all_stays_whole_when_the_dump_gains_loses_and_renames_titles(old, tiny_wiki, user_server, tmp_path):
+def test_each_row_stays_what_it_was_when_the_dump_gains_loses_and_renames_titles(
+    old, tiny_wiki, user_server, tmp_path, capsys
+):
+    qids = {title: tiny_wiki.entity(title)[3] for title in tiny_wiki.links}
     tiny_wiki.rename("Kiev", "Kyiv", leave_redirect=True)
     tiny_wiki.rename("Mercury (planet)", "Planet Mercury", leave_redirect=True)
     tiny_wiki.rename("Mercury (element)", "Hg", leave_redirect=False)
     tiny_wiki.rename("Venus", "Aphrodite", leave_redirect=False)
-    tiny_wiki.links["Zorbl"] = ["Sun"]
-    tiny_wiki.redirects["Nimbus"] = "Sun"
+    # Only its Wikidata id tells where the Sun went, since its title now has another subject.
+    tiny_wiki.rename("Sun", "The Sun", leave_redirect=False)
+    tiny_wiki.links |= {"Zorbl": ["The Sun"], "Sun": ["Kyiv"]}
+    tiny_wiki.qids = {"The Sun": qids["Sun"]}
+    tiny_wiki.redirects["Nimbus"] = "The Sun"
     with tiny_wiki.load(Home.at(tmp_path), user_server) as new:
         carry_over(old, new)
         assert [stored.entity for stored in list_own(new)] == ENTITIES
-        acme, kiev, nimbus, venus, zorbl = list_own(new)
-        assert (kiev.id, zorbl.id) == (tiny_wiki.id("Kyiv"), tiny_wiki.id("Zorbl"))
-        assert max(acme.id, nimbus.id, venus.id) < 0
-        assert acme.link_ids == [kiev.id, venus.id, zorbl.id]
+        acme, kiev, nimbus, star, venus, zorbl = list_own(new)
+        assert (kiev.id, star.id, venus.id) == (tiny_wiki.id("Kyiv"), tiny_wiki.id("The Sun"), None)
+        assert max(acme.id, nimbus.id, zorbl.id) < 0
         names = meanings(new, "acm", "thecapital", "vesper", "zb")
-        assert list(names.values()) == [[acme.id], [kiev.id], [venus.id], [zorbl.id]]
+        assert names == {"acm": [acme.id], "thecapital": [kiev.id], "zb": [zorbl.id]}
+        assert [each.to for each in list_corrections(new)] == ["Kiev", "wiki:Venus", "own:Zorbl"]
+        note_what_is_gone(new, Progress())
+        assert capsys.readouterr().err.count("'Venus'") == 2
+
+        saved = [replace(entity, from_backup=True) for entity in backup(new)]
+        assert saved[0].links == ("Kiev", "wiki:Venus", "own:Zorbl")
+        remove_entities(new, [entity.key for entity in saved])
+        assert add_entities(new, saved).gone == ["Venus", "Venus"]
+        assert list(backup(new)) == saved
 
         assert list(read_records(new)) == list(read_records(old))
         drawn = new.connection.read(
@@ -70,7 +91,7 @@ def test_all_stays_whole_when_the_dump_gains_loses_and_renames_titles(old, tiny_
         assert set(map(tuple, drawn)) == {
             ("Planet Mercury", False, tiny_wiki.id("Planet Mercury")),
             ("Mercury (element)", True, None),
-            ("Venus", False, venus.id),
+            ("Venus", True, None),
         }
 
 

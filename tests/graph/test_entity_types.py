@@ -6,7 +6,7 @@ import pytest
 from elgraph.entity_types import TYPES
 from elgraph.graph import entity_types
 from elgraph.graph.entity_types import SET_TYPES, write_types
-from elgraph.graph.own_entities import OwnEntity, add_entities
+from elgraph.graph.own_entities import OwnEntity, add_entities, look_up
 from elgraph.progress import Progress
 
 QUIET = Progress(enabled=False)
@@ -38,7 +38,7 @@ def test_each_entity_but_the_users_gets_its_likeliest_type(graph):
     for shares in (random_shares(graph, 0), random_shares(graph, 1)):
         write_types(graph, shares, QUIET)
         assert types(graph) == expected(shares)
-    (own,) = graph.entities([graph.resolve(["Zorbl"])["Zorbl"]]).values()
+    own = look_up(graph, "Zorbl")
     assert own.type is None
 
 

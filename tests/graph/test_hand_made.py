@@ -7,15 +7,16 @@ from functools import partial
 
 import neo4j
 import pytest
-from neo4j_fixtures import TinyWiki
+from neo4j_fixtures import TinyWiki, remove_all
 
 from elgraph.errors import DatabaseError
 from elgraph.graph import carry_over as carrying
 from elgraph.graph.bolt import Connection
 from elgraph.graph.carry_over import carry_over, settle
+from elgraph.graph.corrections import Correction, add_corrections
 from elgraph.graph.hand_made import copying, id_table, search, values
 from elgraph.graph.loading import drop_graph
-from elgraph.graph.own_entities import OwnEntity, add_entities, remove_all, remove_entities
+from elgraph.graph.own_entities import OwnEntity, add_entities, remove_entities
 from elgraph.graph.saved import delete_documents, save_document
 from elgraph.graph.schema import node_marks
 from elgraph.home import Home
@@ -119,8 +120,15 @@ def test_a_graph_that_only_elgraph_wrote_has_nothing_hand_made(old):
     """It fails if a label, property or type of ours is missing from `KINDS`."""
     remove_all(old)
     add_entities(
-        old, [OwnEntity("Acme", "A firm.", ("Sun",), ("Sun",), "https://example.org"), OwnEntity("Venus")]
+        old,
+        [
+            OwnEntity(
+                "Acme", "A firm.", ("Sun",), ("Sun",), "https://example.org", "1", "firm", meta={"a": 1}
+            ),
+            OwnEntity("Vesper", same_as="Venus"),
+        ],
     )
+    add_corrections(old, [Correction("Sol", "Sun", near=["sky"])])
     with closing(id_table.IdTable()) as nodes, closing(id_table.IdTable()) as relationships:
         search.find_hand_made(old.connection, nodes, relationships)
         assert [*nodes.batches(), *relationships.batches()] == []
@@ -220,19 +228,22 @@ def test_ties_follow_titles_and_come_back_with_them(old, ours, theirs, load, tin
     carry_over(old, new)
     ours("MATCH (e:ElgraphEntity {title: 'Thermometer'}) REMOVE e:Starred, e.note")
     move(old, new)
-    assert "(nodes: 1, relationships: 7, stand-ins: 2)" in capsys.readouterr().err
+    assert "(nodes: 1, relationships: 7, stand-ins: 3)" in capsys.readouterr().err
     assert likes() == {
         "Kiev": ["Kyiv", build, "On Kiev"],
         "Metal": ["Metal", None, "On Metal"],
         "NASA": ["Venus", build, "On Venus"],
-        **{title: [title, build, f"On {title}"] for title in ("Sun", "Venus", "Acme", "Pluto")},
+        "Pluto": ["Pluto", None, "On Pluto"],  # The new page is another Pluto than the one that was removed.
+        **{title: [title, build, f"On {title}"] for title in ("Sun", "Venus", "Acme")},
     }
     assert theirs("MATCH (e {title: 'Thermometer'}) WHERE e:Starred OR e.note IS NOT NULL RETURN e") == []
     noted = "MATCH (d:ElgraphDocument:Starred)-->(m {note: 'Checked'}) RETURN [toString(d.since), m.start]"
     assert theirs(noted)[0][0] == ["-0001-01-01", 12]
 
     # The month after: the stand-ins are put on our server as the copy made them, and both titles are back.
-    stand_ins = theirs("MATCH (n:Starred) WHERE n.build IS NULL RETURN labels(n), properties(n)")
+    stand_ins = theirs(
+        "MATCH (n:Starred) WHERE n.build IS NULL AND n.own_key IS NULL RETURN labels(n), properties(n)"
+    )
     assert sorted(properties["note"] for _, properties in stand_ins) == ["On Metal", "On NASA"]
     theirs("MATCH (n:Me|Starred) DETACH DELETE n")
     ours("MATCH (n:Me) DETACH DELETE n")

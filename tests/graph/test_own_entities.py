@@ -1,19 +1,26 @@
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import Random
 
 import pytest
 from neo4j_fixtures import meanings
 
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.own_entity import LIMITS_AT_ONCE
+from elgraph.graph.own import changes, writing
+from elgraph.graph.own.name_filter import NameFilter
 from elgraph.graph.own_entities import (
     AddSummary,
     OwnEntity,
     add_entities,
+    backup,
     list_own,
+    look_up,
     remove_entities,
 )
 from elgraph.graph.saved import save_document
-from elgraph.wiki.names import via_bits
+from elgraph.graph.version import graph_version, recorded_version
 
 PROJECT = OwnEntity(
     "Mercury (our project)", "A billing system.", ("Hermes", "MRC"), ("nASA", "Sol"), "https://example.org/m"
@@ -25,119 +32,178 @@ def graph(editable_graph):
     return editable_graph
 
 
-def test_a_title_alone_is_enough(graph):
-    revision = graph.revision()
-    assert add_entities(graph, [OwnEntity("iZorb")]) == AddSummary(["iZorb"], [], {})
-    (stored,) = list_own(graph)
-    assert stored.id < 0
-    rows, _ = graph.candidates(["izorb"])
-    assert rows[["entity", "count", "via"]].tolist() == [(stored.id, 0, via_bits("own"))]
-    assert graph.entities([stored.id]) == {
-        stored.id: (stored.id, "iZorb", "", None, None, False, 0, b"", None)
-    }
-    assert graph.resolve(["iZorb"]) == {"iZorb": stored.id}
-    assert graph.revision() != revision
+def entities(graph):
+    return [stored.entity for stored in list_own(graph)]
 
 
 def test_a_namesake_joins_wikipedias_candidates(graph, tiny_wiki):
     edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
-    add_entities(graph, [PROJECT])
+    assert add_entities(graph, [PROJECT]) == AddSummary(added=[PROJECT.title])
     (stored,) = list_own(graph)
-    assert (stored.entity, stored.link_ids) == (PROJECT, [tiny_wiki.id("NASA"), tiny_wiki.id("Sun")])
+    assert (stored.entity, stored.targets) == (PROJECT, ("wiki:NASA", "wiki:Sun"))
     names = meanings(graph, "mercury", "hermes", "mrc", "mercuryourproject")
     wikipedias = map(tiny_wiki.id, ["Mercury (planet)", "Mercury (element)", "Thermometer"])
     assert names.pop("mercury") == [*wikipedias, stored.id]
     assert list(names.values()) == [[stored.id]] * 3
-    entity = graph.entities([stored.id])[stored.id]
-    assert (entity.description, entity.url) == (PROJECT.description, PROJECT.url)
+    entity = look_up(graph, PROJECT.title)
+    assert (entity.description, entity.url, entity.entity_id) == (
+        PROJECT.description,
+        PROJECT.url,
+        PROJECT.title,
+    )
     assert [(kind, *map(list, ends)) for kind, *ends in graph.edges()] == edges
 
 
-def test_adding_again_replaces_and_keeps_the_id(graph):
-    add_entities(graph, [PROJECT])
-    (before,) = list_own(graph)
-    update = OwnEntity(PROJECT.title, aliases=("Herald",))
-    assert add_entities(graph, [update, update]) == AddSummary([], [PROJECT.title], {})
-    assert [(stored.id, stored.entity) for stored in list_own(graph)] == [(before.id, update)]
-    assert list(meanings(graph, "hermes", "herald")) == ["herald"]
-    assert graph.entities([before.id])[before.id][2:5] == ("", None, None)
+def test_a_row_with_an_id_is_the_users_whatever_its_title(graph, tiny_wiki):
+    first, second = OwnEntity("Sun", "A cat.", id="1", type="pet", meta={"age": 3}), OwnEntity("Sun", id="2")
+    tied = OwnEntity("Space agency", id="3", type="customer", same_as=f"Q{tiny_wiki.id('NASA')}", links=["1"])
+    assert add_entities(graph, [first, second, tied]) == AddSummary(["1", "2"], [], {"3": "NASA"})
+    cat, nasa = look_up(graph, "1"), look_up(graph, "NASA")
+    assert (cat.title, cat.entity_id, cat.type, cat.meta, cat.url) == ("Sun", "1", "pet", {"age": 3}, None)
+    assert (nasa.title, nasa.entity_id, nasa.type) == ("NASA", "3", "customer") and look_up(
+        graph, "3"
+    ) == nasa
+    assert look_up(graph, "wiki:Sun").description == "About\nSun."
+    for use in (
+        lambda: look_up(graph, "Sun"),
+        lambda: remove_entities(graph, ["Sun"]),
+        lambda: add_entities(graph, [OwnEntity("Ann", links=["Sun"])]),
+    ):
+        with pytest.raises(InputError, match="'1', '2'"):
+            use()
+    with pytest.raises(InputError, match="only one id"):
+        add_entities(graph, [OwnEntity("NASA", id="4", same_as="NASA")])
+    assert add_entities(graph, [replace(first, title="Tom"), second]) == AddSummary([], ["1"], {}, ["2"])
+    assert look_up(graph, "Tom").id == cat.id and list(meanings(graph, "tom")) == ["tom"]
+    assert remove_entities(graph, ["1", "Tom", "Sun"]) == 2
+
+
+def test_a_title_that_wikipedia_has_gains_aliases_but_details_need_a_choice(graph, tiny_wiki):
+    sun = look_up(graph, "Sun")
+    assert add_entities(graph, [OwnEntity("sol", aliases=["Helios"])]).extended == {"sol": "Sun"}
+    assert meanings(graph, "sol", "helios") == {"helios": [sun.id]}
+    star, cat = OwnEntity("Sun", "Our star."), OwnEntity("Venus", url="https://example.org/cat")
+    with pytest.raises(InputError, match=r"'Sun', 'Venus'.*--if-page-exists"):
+        add_entities(graph, [star, cat])
+    add_entities(graph, [star], if_page_exists="extend")
+    add_entities(graph, [cat], if_page_exists="separate")
+    # Each stays what it was, with no option.
+    assert add_entities(graph, [star, replace(cat, description="A cat.")]).updated == ["Venus"]
+    assert look_up(graph, "Sun").description == "Our star." and look_up(graph, "own:Venus").id < 0
+    assert [entity.same_as for entity in backup(graph)] == ["Sun", "NIL", "Sun"]
+    remove_entities(graph, ["Sun", "sol"])
+    assert look_up(graph, "Sun") == sun
 
 
 def test_adding_again_does_not_draw_the_documents_that_show_the_entity_again(graph, tiny_document):
     """There may be more of them than one transaction holds."""
-    add_entities(graph, [OwnEntity("Zorbl")])
+    add_entities(graph, [OwnEntity("Zorbl", aliases=["Zed"])])
     save_document(graph, replace(tiny_document, links=(replace(tiny_document.links[2], title="Zorbl"),)))
     mention = "MATCH (m:ElgraphMention {owner: $owner, build: $build})"
     graph.connection.run(f"{mention} SET m.seen = true")
     add_entities(graph, [OwnEntity("Zorbl", "A moon.")])
-    drawn = graph.connection.read(f"{mention}-[:LINKED_TO]->(e) RETURN [m.seen, e.own_description]")
-    assert drawn[0][0] == [True, "A moon."]
-
-
-def test_a_wikipedia_title_or_redirect_is_extended_and_each_is_undone_alone(graph, tiny_wiki):
-    sun = tiny_wiki.id("Sun")
-    original = graph.entities([sun])
-    summary = add_entities(
-        graph, [OwnEntity("Sun", "Our star.", ("Daystar",)), OwnEntity("sol", "", ("Helios",))]
+    drawn = graph.connection.read(
+        f"{mention}-[:LINKED_TO]->()<-[:DESCRIBES]-(o) RETURN m.seen, o.description"
     )
-    assert summary == AddSummary([], [], {"Sun": "Sun", "sol": "Sun"})
-    rows, places = graph.candidates(["sun", "daystar", "helios"])
-    assert set(rows["entity"]) == {sun}
-    assert sorted(zip(places, rows["via"], strict=True)) == [
-        (0, via_bits("title", "anchor")),
-        *((place, via_bits("own")) for place in range(3)),
-    ]
-    assert graph.entities([sun])[sun].description == "Our star."
-    remove_entities(graph, ["Sun"])
-    assert graph.entities([sun]) == original
-    assert list(meanings(graph, "daystar", "helios")) == ["helios"]
+    assert drawn == [(True, "A moon.")] and meanings(graph, "zed") == {}
 
 
-def test_own_entities_link_to_each_other_and_a_link_outlives_its_target(graph):
-    add_entities(graph, [OwnEntity("Ann", links=("Bob",)), OwnEntity("Bob", links=("Ann",))])
-    ann, bob = list_own(graph)
-    assert (ann.link_ids, bob.link_ids) == ([bob.id], [ann.id])
+def test_a_link_keeps_its_meaning_and_outlives_its_target(graph):
+    ann = OwnEntity("Ann", links=("Bob", "Sun"))
+    add_entities(graph, [ann, OwnEntity("Bob", links=("Ann",))])
+    add_entities(graph, [OwnEntity("Sun", id="1")])
     remove_entities(graph, ["Bob"])
-    assert [(stored.entity, stored.link_ids) for stored in list_own(graph)] == [(ann.entity, [])]
-    assert add_entities(graph, [ann.entity]).updated == ["Ann"]
-    add_entities(graph, [OwnEntity("Bob")])
-    assert list_own(graph)[0].link_ids == [list_own(graph)[1].id] != [bob.id]
+    assert add_entities(graph, [ann]).unchanged == ["Ann"]
+    assert next(backup(graph)).links == ("own:Bob", "wiki:Sun")
 
 
-def test_a_refused_change_changes_nothing(graph, snapshot):
+def test_a_dry_run_and_a_refused_change_change_nothing(graph, snapshot, monkeypatch):
     add_entities(graph, [PROJECT])
-    before = snapshot(graph), graph.revision()
+    before = snapshot(graph), graph_version(graph)
+    rows = [PROJECT, OwnEntity("New", links=["Other"]), OwnEntity("Other"), OwnEntity("Sol")]
+    expected = AddSummary(["New", "Other"], [], {"Sol": "Sun"}, [PROJECT.title])
+    assert add_entities(graph, rows, dry_run=True) == expected
+    monkeypatch.setitem(LIMITS_AT_ONCE, "entities", 4)
     refused = {
-        "'Bad' links to 'Plutoo'": [OwnEntity(PROJECT.title), OwnEntity("Bad", links=("Sun", "Plutoo"))],
-        "given twice": [OwnEntity("Twin", "one"), OwnEntity("Twin", "other")],
+        "'Bad' links to 'Venos'.*'Venus'": [
+            OwnEntity(PROJECT.title),
+            OwnEntity("Bad", links=("Sun", "Venos")),
+        ],
+        "same_as of 'Bad'": [OwnEntity("Bad", same_as="Q999")],
+        "given twice": [OwnEntity("One", id="1"), OwnEntity("Other", id="1")],
         "letter or digit": [OwnEntity("?!")],
         "surrogate": [OwnEntity("Good"), OwnEntity("Half", "\ud83d")],
-        "20,000 entities": [OwnEntity(f"E{number}") for number in range(20_001)],
-        "200,000 aliases and links": [OwnEntity("Busy", aliases=["B"] * 100_000, links=["Sun"] * 100_001)],
-        "50,000,000 characters": [OwnEntity(f"E{number}", "x" * 10_000) for number in range(5_000)],
+        "4 entities": [*rows, OwnEntity("Fifth")],
     }
-    for message, entities in refused.items():
+    for message, bad in refused.items():
         with pytest.raises(InputError, match=message):
-            add_entities(graph, entities)
-    with pytest.raises(InputError, match="'Venus' is not a title that you added"):
+            add_entities(graph, bad)
+    with pytest.raises(InputError, match="'Venus' is not a title or an id that you added"):
         remove_entities(graph, [PROJECT.title, "Venus"])
-    assert (snapshot(graph), graph.revision()) == before
+    assert (snapshot(graph), graph_version(graph)) == before
+    assert add_entities(graph, rows) == expected
+    assert before[1] != graph_version(graph) == recorded_version(graph.build)
+
+
+def test_a_change_that_is_killed_at_any_step_is_made_whole_or_not_at_all(graph, monkeypatch):
+    monkeypatch.setattr(writing, "_FULL", (2, 100, 1000))
+    random, transaction, state, outcomes = Random(0), changes.Change.transaction, {}, set()
+    for last in (1, 3, 2, 6, 4, 5, 9, 100):
+        rows = [
+            OwnEntity(f"Name {random.randrange(5)}", str(last), id=id_) for id_ in random.sample("abcde", 3)
+        ]
+        steps = iter(range(last))
+
+        def dying(change, work, steps=steps):
+            if next(steps, None) is None:
+                raise KeyboardInterrupt
+            return transaction(change, work)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(changes.Change, "transaction", dying)
+            try:
+                add_entities(graph, rows)
+            except KeyboardInterrupt:
+                assert last < 100
+        listed = entities(graph)
+        now = {entity.id: entity for entity in listed}
+        assert len(now) == len(listed) and now in (state, state | {row.id: row for row in rows})
+        outcomes.add(now == state)
+        state, keys = now, [entity.title.replace("Name ", "name") for entity in listed]
+        assert sum(map(len, meanings(graph, *{f"name{n}" for n in range(5)}).values())) == len(keys)
+        assert NameFilter().updated(graph).may_have_keys(keys).all()
+        assert recorded_version(graph.build) in (None, graph_version(graph))
+    assert outcomes == {True, False}
+
+
+def test_the_filter_is_read_in_steps_and_forgets_once_half_is_gone(graph):
+    add_entities(graph, [OwnEntity("Ann", aliases=["Annie"]), OwnEntity("Bob", type="Pet")])
+    first = NameFilter().updated(graph)
+    add_entities(graph, [OwnEntity("C++")])
+    assert first.updated(graph).may_have_keys(["ann", "c++", "dan"]).tolist() == [True, True, False]
+    remove_entities(graph, ["Ann"])
+    names = NameFilter().updated(graph)
+    assert names.may_have([zlib.crc32(b"ann"), zlib.crc32(b"bob")]).tolist() == [False, True]
+    assert names.may_have_type("pet")
 
 
 def test_text_stays_text(graph):
     titles = ["'}) DETACH DELETE n //", "`$owner` \\u0027 {x}", "Sun# toolkit", "=1+1 😀", "ﷺ" * 255]
-    entities = [OwnEntity(title, title, (title,), (title,)) for title in sorted(titles)]
-    assert len(add_entities(graph, entities).added) == len(titles)
-    assert [stored.entity for stored in list_own(graph)] == entities
+    rows = [
+        OwnEntity(each, each, [each], [each], id=each, type=each, meta={each: each})
+        for each in sorted(titles)
+    ]
+    assert len(add_entities(graph, rows).added) == len(titles)
+    assert entities(graph) == rows
 
 
 def test_adds_at_the_same_time_lose_nothing(graph):
-    batches = [[OwnEntity(f"Team {n}", aliases=("Crew",)), OwnEntity("Shared")] for n in range(4)]
-    with ThreadPoolExecutor(4) as pool:
+    batches = [[OwnEntity(f"Team {n}", aliases=("Crew",)), OwnEntity("Shared")] for n in range(3)]
+    with ThreadPoolExecutor(3) as pool:
         summaries = list(pool.map(lambda batch: add_entities(graph, batch), batches))
     assert sum(summary.added.count("Shared") for summary in summaries) == 1
-    assert len({stored.id for stored in list_own(graph)}) == 5
-    assert len(meanings(graph, "crew")["crew"]) == 4
+    assert len({stored.id for stored in list_own(graph)}) == 4
+    assert len(meanings(graph, "crew")["crew"]) == 3
 
 
 @pytest.mark.parametrize(
@@ -145,9 +211,12 @@ def test_adds_at_the_same_time_lose_nothing(graph):
     [
         ({"title": " "}, InputError),
         ({"title": "x" * 256}, LimitError),
+        ({"title": "A", "id": "x" * 256}, LimitError),
         ({"title": "A", "aliases": ["x" * 256]}, LimitError),
+        ({"title": "A", "aliases": ["B"] * 200_001}, LimitError),
         ({"title": "A", "aliases": "Alias"}, InputError),
         ({"title": "A", "description": "x" * 10_001}, LimitError),
+        ({"title": "A", "meta": {"a": {1}}}, InputError),
         ({"title": "A", "url": " Java\tScript:alert(1)"}, InputError),
         ({"title": "A", "url": "example.org"}, InputError),
     ],

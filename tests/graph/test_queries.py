@@ -20,7 +20,7 @@ def test_entities_come_back_exactly(tiny_graph, tiny_wiki):
     found = tiny_graph.entities(np.arange(-1, 50))
     expected = [tiny_wiki.entity(title) for title in tiny_wiki.titles]
     base = "https://en.wikipedia.org/wiki/"
-    assert found == {row[0]: (*row[:4], page_url(base, row[1]), *row[4:], None) for row in expected}
+    assert found == {row[0]: (*row[:4], page_url(base, row[1]), *row[4:], None, ()) for row in expected}
     assert {type(entity.inlinks) for entity in found.values()} == {bytes}
     assert (tiny_graph.article_count, tiny_graph.entity_count) == (9, 10)
 

@@ -48,7 +48,7 @@ def test_the_subgraph_holds_mentions_scores_and_winners_and_the_record_relatedne
         "Mercury (element)": {"rank": 2, "score": 0.0625, "prior": 0.5},
     }
     (record,) = read_records(graph)
-    assert json.loads(record)["relations"] == list(map(asdict, tiny_document.relations))
+    assert json.loads(record)["relations"] == json.loads(json.dumps([*map(asdict, tiny_document.relations)]))
 
 
 def test_mentions_have_their_type_and_id_unless_the_first_version_saved_them(graph, tiny_document):
@@ -151,6 +151,19 @@ def test_a_document_stays_whole_when_its_own_entity_goes_and_comes_back(graph):
     assert rows(graph, winner) == [("Zorbl", False)]
     add_entities(graph, [OwnEntity("Zorbl")])
     assert rows(graph, winner) == [("Zorbl", True)]
+
+
+def test_namesakes_are_drawn_apart(graph):
+    add_entities(graph, [OwnEntity("Sun", id="1"), OwnEntity("Sun", id="2")])
+    references = ["id:1", "id:2", "wiki:Sun"]
+    links = [
+        Link(at, at + 1, "S", "Sun", None, None, 1.0, reference=each) for at, each in enumerate(references)
+    ]
+    save_document(graph, LinkedDocument("s", "SSS", tuple(links)))
+    winners = f"{MENTIONS}-[:LINKED_TO]->(e) RETURN e.own_key, e:ElgraphEntity ORDER BY m.start"
+    assert rows(graph, winners) == [("id:1", True), ("id:2", True), (None, True)]
+    remove_entities(graph, ["2"])
+    assert rows(graph, winners) == [("id:1", True), ("id:2", False), (None, True)]
 
 
 def test_limits(graph, tiny_document):

@@ -10,7 +10,7 @@ from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.graph import bolt_import
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import check_server, drop_graph, load_graph
-from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, remove_entities
+from elgraph.graph.own_entities import OwnEntity, add_entities, list_own, look_up, remove_entities
 from elgraph.graph.saved import delete_documents, list_documents, save_document
 from elgraph.graph.schema import node_marks
 from elgraph.home import Home
@@ -79,7 +79,7 @@ def test_relationships_that_the_user_tied_to_our_nodes_survive(
     )
     remove_entities(graph, ["Acme"])
     delete_documents(graph, ["sky"])
-    assert (graph.resolve(["Acme"]), list_documents(graph)) == ({}, [])
+    assert (look_up(graph, "Acme"), list_documents(graph)) == (None, [])
     drop_graph(graph.home, graph.build, user_server)
     tied = user_cypher("MATCH (:Report)-->(n) RETURN coalesce(n.title, n.id), labels(n)")
     assert dict(map(tuple, tied)) == {"Sun": ["Entity"], "Acme": ["Entity"], "sky": ["Document"]}

@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 
 from elgraph import Document, InputError, LimitError, Linker
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS
-from elgraph.formats.own_entity import OwnEntity
-from elgraph.graph.own_entities import add_entities, remove_entities
 
 STORY = "Abraham Lincoln was born in Kentucky. Later, Lincoln moved to Illinois and met Zorblat Quenneville."
 PIECES = [
@@ -161,26 +159,6 @@ def test_a_spacy_pipeline_replaces_detection(trained_home, tmp_path):
         assert names(linker, text) == ["alaska"] * 700
     with pytest.raises(InputError, match="cannot load"):
         Linker.open(trained_home, ner=str(tmp_path / "missing"))
-
-
-def test_the_users_entity_wins_or_loses_by_context(linker):
-    own = [
-        OwnEntity(
-            "Alaska (database)", "A database server: software that stores data and answers computer queries."
-        ),
-        OwnEntity("Zorblat Quenneville"),
-    ]
-    software = "The Alaska software stores our data, and its server answers queries from any computer."
-    state = "The state of Alaska lies between Canada and Russia, and its largest city is Anchorage."
-    before = answers(linker.link(STORY))
-    add_entities(linker.graph, own)
-    try:
-        assert linker.link(software).links[0].title == "Alaska (database)"
-        assert linker.link(state).links[0].title == "Alaska"
-        assert linker.link(STORY).links[-1].title == "Zorblat Quenneville"
-    finally:
-        remove_entities(linker.graph, [entity.title for entity in own])
-    assert answers(linker.link(STORY)) == before
 
 
 @pytest.mark.parametrize("span", [(2, 2), (-1, 2), (0, 99), (0.5, 2), (1,), "ab"])

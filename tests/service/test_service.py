@@ -12,12 +12,14 @@ import httpx
 import psutil
 import pytest
 import rdflib
+from neo4j_fixtures import remove_all
 from playwright.sync_api import expect
 
 from elgraph.entity_types import TYPES
 from elgraph.errors import InputError
 from elgraph.formats.own_entity import OwnEntity
-from elgraph.graph.own_entities import add_entities, remove_entities
+from elgraph.graph.corrections import Correction, add_corrections
+from elgraph.graph.own_entities import add_entities
 from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home
 from elgraph.service.app import MAX_REQUEST_BYTES
@@ -216,20 +218,30 @@ def test_entities_are_found_by_title_redirect_and_name(client):
     assert client.get("/entities", params={"name": "?"}).json() == []
 
 
-def test_added_and_removed_entities_are_seen_at_once(client, linker):
-    def titles():
-        document = client.post("/link", json={"text": "She works at Zorblat Labs now."}).json()
-        return [link["title"] for link in document["links"]]
+def test_the_catalogue_and_corrections_are_seen_at_once(client, linker):
+    def links(**options):
+        answer = client.post("/link", params=options, json={"text": "She left Alaska for Zorblat Labs."})
+        return [(link["entity_id"], link["corrected"]) for link in answer.json()["links"]]
 
-    assert "Zorblat Labs" not in titles()
-    add_entities(linker.graph, [OwnEntity("Zorblat Labs")])
+    before, versions = links(), [client.get("/health").json()["version"]]
+    labs = OwnEntity("Zorblat Labs", id="C/1", type="customer", meta={"tier": "A"})
+    add_entities(linker.graph, [labs, OwnEntity("Ann", id="1"), OwnEntity("Ann", id="2"), OwnEntity("Zed")])
     try:
-        assert "Zorblat Labs" in titles()
-        own = client.get("/entities/Zorblat Labs").json()
-        assert (own["url"], own["type"], own["entity_id"]) == (None, None, "Zorblat Labs")
+        versions.append(client.get("/health").json()["version"])
+        assert links(only_own=True) == links(only_type="customer") == [("C/1", False)]
+        own = client.get("/entities/C/1").json()
+        assert (own["title"], own["type"], own["meta"]) == ("Zorblat Labs", "customer", {"tier": "A"})
+        assert client.get("/entities/Zorblat Labs").json() == own
+        assert client.get("/entities/Zed").json().items() >= {"entity_id": "Zed", "type": None}.items()
+        assert "'1', '2'" in client.get("/entities/Ann").json()["detail"]
+        assert [each["entity_id"] for each in client.get("/entities?name=ann").json()][-2:] == ["1", "2"]
+        add_corrections(linker.graph, [Correction("Alaska", "2")])
+        versions.append(client.get("/health").json()["version"])
+        assert links(only_own=True) == [("2", True), ("C/1", False)]
+        assert len(set(versions)) == 3 and versions[-1] == linker.version
     finally:
-        remove_entities(linker.graph, ["Zorblat Labs"])
-    assert "Zorblat Labs" not in titles()
+        remove_all(linker.graph)
+    assert links() == before
 
 
 def test_openapi_lists_the_routes_and_no_page_loads_outside_scripts(client):

@@ -5,7 +5,7 @@ from elgraph.entity_types import TYPES
 from elgraph.formats.labels import WIKIDATA_PREFIX
 from elgraph.formats.type_files import checked_types
 from elgraph.graph.gold_labels import check_labels, find_labels
-from elgraph.graph.queries import Found, Graph
+from elgraph.graph.queries import Graph
 from elgraph.home import Home
 
 
@@ -19,7 +19,7 @@ def keep_types(home: Home, table: dict[str, str]) -> None:
 
 def check_known(graph: Graph, table: dict[str, str]) -> None:
     """Refuse a table that would change nothing, before it costs a training."""
-    if table and not _pages(graph, table):
+    if table and not find_labels(graph, list(table)):
         check_labels(graph, list(table), {})
 
 
@@ -27,7 +27,7 @@ def match_types(graph: Graph, table: dict[str, str]) -> tuple[dict[int, int], st
     """The given type of each entity, and how much of the table was used, in words."""
     if not table:
         return {}, ""
-    found = _pages(graph, table)
+    found = find_labels(graph, list(table))
     # Where two rows lead to one entity, a redirect gives way.
     ordered = sorted(found, key=lambda label: (not found[label].is_redirect, label))
     given = {found[label].id: TYPES.index(table[label]) for label in ordered}
@@ -35,7 +35,3 @@ def match_types(graph: Graph, table: dict[str, str]) -> tuple[dict[int, int], st
     if unknown := next((label for label in table if label not in found), None):
         report += f"; the first that does not is {unknown.removeprefix(WIKIDATA_PREFIX)!r:.100}"
     return given, report
-
-
-def _pages(graph: Graph, table: dict[str, str]) -> dict[str, Found]:
-    return {label: found for label, found in find_labels(graph, list(table)).items() if found.id >= 0}

@@ -97,8 +97,7 @@ def _tune_again(
     if (live := live_or_none(home)) and live.id != run.build.id:
         # Without the user's entities, labels that name them would teach NIL.
         with open_graph(home, live, server_of(live, server)) as old_graph:
-            own_entities.remove_all(run.graph)
-            own_entities.restore(run.graph, own_entities.list_own(old_graph))
+            own_entities.copy_entities(old_graph, run.graph)
     try:
         tune(run, run.folder, labels)
     except InputError as error:

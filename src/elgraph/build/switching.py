@@ -7,7 +7,7 @@ from pathlib import Path
 
 from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
-from elgraph.graph.carry_over import carry_over, settle, unsettled_file
+from elgraph.graph.carry_over import carry_over, note_what_is_gone, settle, unsettled_file
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.loading import drop_graph
 from elgraph.graph.queries import Graph
@@ -76,6 +76,7 @@ def go_live(
         if old_graph:
             with progress.task("Copying your own data"):
                 carry_over(old_graph, new_graph)
+            note_what_is_gone(new_graph, progress)
         home.make_live(build)
     if old_graph:
         stop_server(home, old_graph.build)  # at once, since what is written to it from now on would be lost
@@ -178,6 +179,7 @@ def _discard(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, 
             return
         checkpoint.finish(_GRAPH_GONE, {})
     shutil.rmtree(build.store, ignore_errors=True)
+    shutil.rmtree(build.edits, ignore_errors=True)
     unsettled_file(build).unlink(missing_ok=True)
     # Without its record, a folder is no longer ours to delete.
     if any(

@@ -18,6 +18,7 @@ from elgraph.cli.options import (
     examples,
     knowledge_base_options,
     scheduler_option,
+    selection_options,
     threshold_option,
 )
 from elgraph.cli.output import counted, print_error, print_note, print_rows, write
@@ -50,6 +51,7 @@ _top_option = click.option(
         "link story.txt",
         "echo 'Mercury orbits the Sun.' | elgraph link - --top 3",
         "link story.txt --output why.html",
+        "link tickets/ --only-own --only-type customer",
         "link corpus.jsonl articles/ --format json --workers 4 > links.jsonl",
     )
 )
@@ -70,6 +72,7 @@ _top_option = click.option(
 @_top_option
 @threshold_option
 @detection_options
+@selection_options
 @click.option("--save", is_flag=True, help="Store each document's candidate subgraph in Neo4j.")
 @click.option(
     "--input-format", type=click.Choice(["text", "jsonl"]), help="[default: by name and first line]"
@@ -86,6 +89,8 @@ def link(
     threshold: float | None,
     concepts: bool,
     ner: str | None,
+    only_own: bool,
+    only_types: tuple[str, ...],
     save: bool,
     input_format: str | None,
     encoding: str | None,
@@ -119,6 +124,8 @@ def link(
             threshold=threshold,
             top=top,
             explain=save or form in ("html", "graphml"),
+            only_own=only_own,
+            only_types=only_types,
             workers=workers,
             scheduler=scheduler,
             on_error=batch.report,
@@ -145,6 +152,7 @@ def _format_of(path: Path | None) -> str:
 @_top_option
 @threshold_option
 @detection_options
+@selection_options
 @encoding_option
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @knowledge_base_options
@@ -154,6 +162,8 @@ def browse(
     threshold: float | None,
     concepts: bool,
     ner: str | None,
+    only_own: bool,
+    only_types: tuple[str, ...],
     encoding: str | None,
     no_open: bool,
 ) -> None:
@@ -172,7 +182,13 @@ def browse(
     with _Batch() as batch, source.open() as linker:
         documents = batch.read([file], encoding, distinct_ids=True)
         linked = linker.link_many(
-            documents, threshold=threshold, top=top, explain=True, on_error=batch.report
+            documents,
+            threshold=threshold,
+            top=top,
+            explain=True,
+            only_own=only_own,
+            only_types=only_types,
+            on_error=batch.report,
         )
         ids = [saved_id for _, saved_id in saving(source, linked, batch.report) if saved_id is not None]
         if not ids:

@@ -3,7 +3,8 @@
 import codecs
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -11,6 +12,7 @@ import click
 if TYPE_CHECKING:
     from elgraph.corpus.linking import LinkerSource
     from elgraph.graph.connection import ServerSettings
+    from elgraph.graph.queries import Graph
     from elgraph.home import Home
     from elgraph.progress import Progress
 
@@ -74,6 +76,16 @@ detection_options = together(
     click.option("--concepts", is_flag=True, help="Detect everyday concepts as well as names."),
     click.option("--ner", metavar="MODEL", help="Detect mentions with this spaCy pipeline."),
 )
+selection_options = together(
+    click.option("--only-own", is_flag=True, help="Keep only the links to entities that you added."),
+    click.option(
+        "--only-type",
+        "only_types",
+        metavar="TYPE",
+        multiple=True,
+        help="Keep only the links of this type, such as person or one of yours. May be repeated.",
+    ),
+)
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 
 
@@ -127,6 +139,18 @@ def chosen_server() -> "ServerSettings | None":
     elif password is None and sys.stdin.isatty():
         password = click.prompt("Neo4j password", default="", show_default=False, hide_input=True, err=True)
     return ServerSettings(uri, username, password or None, database)
+
+
+@contextmanager
+def live_graph(*, editing: bool = False) -> Iterator["Graph"]:
+    from elgraph.graph.connection import open_graph
+
+    home, server = chosen_home(), chosen_server()
+    with (
+        home.editing() if editing else nullcontext(home.live()) as build,
+        open_graph(home, build, server, chosen_progress()) as graph,
+    ):
+        yield graph
 
 
 def chosen_linker(concepts: bool, ner: str | None) -> "LinkerSource":

@@ -12,18 +12,20 @@ from elgraph.cli.options import (
     detection_options,
     examples,
     knowledge_base_options,
+    live_graph,
 )
 from elgraph.cli.output import print_line, print_note, print_rows
-from elgraph.errors import InputError, KnowledgeBaseError
+from elgraph.errors import ElgraphError, InputError, KnowledgeBaseError
 
 if TYPE_CHECKING:
     from elgraph.graph.server.local_server import LocalServer, ServerStatus
+    from elgraph.home import Build
 
 
 @click.command(epilog=examples("info", "info --home ./demo"))
 @knowledge_base_options
 def info() -> None:
-    """Tell which dump and models are loaded."""
+    """Tell which dump and models are loaded, and the version of their answers."""
     from elgraph.build.stages import waiting_build
     from elgraph.build.summary import describe
     from elgraph.graph.server.local_server import LocalServer
@@ -36,10 +38,24 @@ def info() -> None:
         server = f"running at {status.uri}"
     else:
         server = "stopped; it starts when needed"
-    rows = [("Home", str(home.path)), *describe(build), ("Neo4j", server)]
+    rows = [("Home", str(home.path)), ("Version", _version(build)), *describe(build), ("Neo4j", server)]
     if waiting:
         rows.append(("Next build", f"{waiting.id} of {waiting.wiki} waits for `elgraph train`"))
     print_rows(rows)
+
+
+def _version(build: "Build") -> str:
+    """A copy of the home may have changed a graph on the user's server, so that is asked if it can be."""
+    from elgraph.graph.version import graph_version, recorded_version
+
+    recorded = recorded_version(build)
+    if recorded and (build.on_local_server or chosen_server() is None):
+        return recorded
+    try:
+        with live_graph() as graph:
+            return graph_version(graph)
+    except ElgraphError as error:
+        return f"unknown. {error}"
 
 
 @click.command(epilog=examples("serve", "serve --host 0.0.0.0 --port 8080"))

@@ -2,11 +2,11 @@
 
 import functools
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from elgraph.documents import Document, OnError, fail, in_batches, without_errors
 from elgraph.errors import InputError
@@ -42,23 +42,30 @@ def link_corpus(
     threshold: float | None = None,
     top: int = 0,
     explain: bool = False,
+    only_own: bool = False,
+    only_types: Sequence[str] = (),
     workers: int | None = None,
     scheduler: str | None = None,
     on_error: OnError = fail,
 ) -> Generator[LinkedDocument, None, None]:
     """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work."""
+    options: dict[str, Any] = {
+        "threshold": threshold,
+        "top": top,
+        "explain": explain,
+        "only_own": only_own,
+        "only_types": only_types,
+    }
     if scheduler is None and workers in (None, 1):
         with source.open() as linker:
-            yield from linker.link_many(
-                documents, threshold=threshold, top=top, explain=explain, on_error=on_error
-            )
+            yield from linker.link_many(documents, **options, on_error=on_error)
         return
     from elgraph.executor import open_executor, ordered_map
 
     # Our server must be started from here, or it would end with the worker that started it.
     home = Home.at(source.home)
     open_graph(home, home.live(), source.server).close()
-    link = functools.partial(_link_batch, source, threshold=threshold, top=top, explain=explain)
+    link = functools.partial(_link_batch, source, options)
     with open_executor(workers, scheduler) as executor:
         for batch in ordered_map(executor, link, in_batches(documents)):
             yield from without_errors(batch, on_error)
@@ -86,14 +93,12 @@ def saving(
 
 
 def _link_batch(
-    source: LinkerSource, batch: list[Document], *, threshold: float | None, top: int, explain: bool
+    source: LinkerSource, options: dict[str, Any], batch: list[Document]
 ) -> list[LinkedDocument | InputError]:
     with _opening:
         linker = _workers_linker(source)
     results: list[LinkedDocument | InputError] = []
-    for linked in linker.link_many(
-        batch, threshold=threshold, top=top, explain=explain, on_error=results.append
-    ):
+    for linked in linker.link_many(batch, **options, on_error=results.append):
         results.append(linked)
     return results
 

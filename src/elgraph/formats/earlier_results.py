@@ -17,7 +17,7 @@ _OTHER_FORMATS = re.compile(
             r"(?:.*\nNo links\.\n\n){0,9}.*\n(?: *Start +End +Mention +Entity +Confidence\b|No links\.\n\Z)",
             r"(?:.*\nNo links\.\n\n){10}",
             r'"id","start","end","text","title","url","qid","confidence"(?:,"candidate_\w+")*'
-            r'(?:,"type","entity_id")?\n',
+            r'(?:,"type","entity_id","corrected")?\n',
             re.escape(PREFIXES) + r"(?:\Z|\n<[^>]*> a nif:Context, nif:String, nif:RFC5147String ;\n)",
             r"<\?xml .*\n<graphml .*(?:\n<key .*)*\n?"
             r'<graph edgedefault="directed">(?:<node id=".*/document">\n|</graph>)',

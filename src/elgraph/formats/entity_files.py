@@ -1,62 +1,73 @@
-"""The user's own entities, from CSV or JSON Lines."""
+"""The user's catalogue, from CSV or JSON Lines, and as the lines of a backup."""
 
-import json
-import re
 from collections.abc import Callable
 from pathlib import Path
 
 from elgraph.errors import InputError
 from elgraph.formats.json_lines import Record
-from elgraph.formats.own_entity import OwnEntity, within_limits
-from elgraph.formats.record_files import Columns, read_rows, text_in
+from elgraph.formats.own_entity import LIMITS_AT_ONCE, OwnEntity, within_limits
+from elgraph.formats.record_files import FORMAT_FIELD, Columns, is_backup, names_in, read_rows, text_in
 from elgraph.formats.text_files import open_text
+from elgraph.versions import USER_DATA_FORMAT
 
-FIELDS = ("title", "description", "aliases", "links", "url")
+FIELDS = ("title", "description", "aliases", "links", "url", "id", "type", "same_as")
 
-_COLUMNS = Columns(FIELDS, required="title", other_names={"alias": "aliases", "link": "links"})
+_COLUMNS = Columns(
+    FIELDS,
+    required="title",
+    other_names={"alias": "aliases", "link": "links"}
+    | dict.fromkeys(("same as", "same-as", "sameas"), "same_as"),
+    most_characters=LIMITS_AT_ONCE["characters"],
+    keeps_others=True,
+)
+_NOT_META = {*FIELDS, FORMAT_FIELD, "from_backup", ""}
+_NOTED_COLUMNS = 20
 
 
 def read_entities(
     path: str | Path, encoding: str | None = None, *, note: Callable[[str], None] = lambda text: None
 ) -> list[OwnEntity]:
-    """A file's entities, or an error that names its first bad line. `note` hears of unused columns."""
-    unused: set[str] = set()
+    """A file's entities, or an error that names its first bad line. `note` hears of other columns."""
+    others: set[str] = set()
 
     def from_record(record: Record, line: int) -> OwnEntity:
-        unused.update(name for name, value in record.items() if name and value and name not in FIELDS)
-        return _entity(record)
+        entity = _entity(record)
+        others.update(entity.meta.keys() & record.keys())
+        return entity
 
     with open_text(path, encoding) as file:
         entities = list(within_limits(read_rows(file, _COLUMNS, from_record)))
-    if unused:
-        ignored = ", ".join(map(repr, sorted(unused)))
-        note(f"{file.name}: ignored {ignored}. The fields are {', '.join(FIELDS)}.")
+    if others:
+        kept = ", ".join(map(repr, sorted(others)[:_NOTED_COLUMNS]))
+        note(f"{file.name}: keeps {kept} as meta. The fields that linking uses are {', '.join(FIELDS)}.")
     return entities
+
+
+def backup_record(entity: OwnEntity) -> Record:
+    fields = {name: getattr(entity, name) for name in FIELDS}
+    return fields | {"meta": dict(entity.meta), FORMAT_FIELD: USER_DATA_FORMAT}
 
 
 def _entity(record: Record) -> OwnEntity:
     if not (title := text_in(record, "title")):
         raise InputError("has no title.")
+    meta = {name: value for name, value in record.items() if name not in _NOT_META and _is_filled(value)}
+    if isinstance(meta.get("meta"), dict):
+        meta |= meta.pop("meta")
     return OwnEntity(
         title=title,
         description=text_in(record, "description"),
-        aliases=_names(record, "aliases"),
-        links=_names(record, "links"),
+        aliases=names_in(record, "aliases"),
+        links=names_in(record, "links"),
         url=text_in(record, "url") or None,
+        id=text_in(record, "id", numbers=True) or None,
+        type=text_in(record, "type", numbers=True) or None,
+        same_as=text_in(record, "same_as") or None,
+        meta=meta,
+        from_backup=is_backup(record),
     )
 
 
-def _names(record: Record, field: str) -> tuple[str, ...]:
-    """A JSON list, or names between "|" or line breaks, or failing those, semicolons."""
-    value = record.get(field) or []
-    if isinstance(value, str) and value.startswith(('["', "['", "[]")):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            raise InputError(f'"{field}" is not a JSON list. Separate names with |.') from None
-    elif isinstance(value, str):
-        parts = re.split(r"[|\r\n]", value)
-        value = parts if len(parts) > 1 else value.split(";")
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
-        raise InputError(f'"{field}" must be a list of strings.')
-    return tuple(" ".join(name.split()) for name in value if name.strip())
+def _is_filled(value: object) -> bool:
+    # Data frames write an empty cell as NaN, which alone differs from itself.
+    return value not in (None, "") and value == value

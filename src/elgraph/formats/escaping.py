@@ -1,7 +1,10 @@
 """Users' text made harmless where it is shown: in a terminal, a spreadsheet or an XML file."""
 
+import csv
+import io
 import json
 import re
+from collections.abc import Iterable
 
 # Controls, line separators, overrides of the writing direction, and what XML and UTF-8 cannot hold.
 _STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -22,3 +25,16 @@ def spreadsheet_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     text = printable(text)
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescaped_cell(cell: str) -> str:
+    """Without the mark that `spreadsheet_cell` puts before a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    safe = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    # Quoting all text also keeps "a;=1" in one cell where spreadsheets split at semicolons.
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
+    return text.getvalue()

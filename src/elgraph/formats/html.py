@@ -12,7 +12,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from elgraph.documents import Candidate, Link, LinkedText
+from elgraph.documents import Candidate, Link, LinkedText, entity_key
 from elgraph.turns import giving_way
 
 ATTENTION_WORDS = 12
@@ -77,10 +77,12 @@ def notebook_html(document: LinkedText) -> str:
 def view_data(document: LinkedText) -> dict[str, Any]:
     """What the page's scripts read. Entities are listed once and named by number, to keep a book small."""
     described: dict[str, Link | Candidate] = {
-        link.title: link for link in document.links if link.title is not None
+        entity_key(link): link for link in document.links if link.title is not None
     }
-    described |= {candidate.title: candidate for link in document.links for candidate in link.candidates}
-    numbers = {title: number for number, title in enumerate(described)}
+    described |= {
+        entity_key(candidate): candidate for link in document.links for candidate in link.candidates
+    }
+    numbers = {key: number for number, key in enumerate(described)}
     return {
         "id": str(document.id),
         "text": document.text,
@@ -89,18 +91,21 @@ def view_data(document: LinkedText) -> dict[str, Any]:
             {
                 "start": link.start,
                 "end": link.end,
-                "entity": None if link.title is None else numbers[link.title],
+                "entity": None if link.title is None else numbers[entity_key(link)],
                 "confidence": round(link.confidence, 3),
                 "type": link.type,
                 "entity_id": link.entity_id,
-                "candidates": [_scores(candidate, numbers[candidate.title]) for candidate in link.candidates],
+                "corrected": link.corrected,
+                "candidates": [
+                    _scores(candidate, numbers[entity_key(candidate)]) for candidate in link.candidates
+                ],
             }
             for link in giving_way(sorted(document.links, key=lambda link: (link.start, -link.end)))
         ],
         "relations": [
-            (numbers[relation.source], numbers[relation.target], round(relation.relatedness, 3))
+            (*map(numbers.get, relation.keys), round(relation.relatedness, 3))
             for relation in document.relations
-            if relation.source in numbers and relation.target in numbers
+            if all(key in numbers for key in relation.keys)
         ],
     }
 

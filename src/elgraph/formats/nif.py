@@ -18,6 +18,7 @@ from elgraph.formats.labels import (
     place,
     title_of,
 )
+from elgraph.references import ID
 from elgraph.turns import give_way, giving_way
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
@@ -110,15 +111,17 @@ def _phrase(address: str, context: str, link: Link) -> str:
     if link.title is None:
         entity = _NIL_PREFIX + _escaped(link.text.replace(" ", "_"))
     else:
-        entity = _address(link.url) if link.url else OWN_ENTITY_PREFIX + _escaped(link.title)
+        own_name = link.entity_id if (link.reference or "").startswith(ID) else link.title
+        entity = _address(link.url) if link.url else OWN_ENTITY_PREFIX + _escaped(own_name)
     # GERBIL knows the addresses of only 18 Wikipedias, and takes any other for NIL.
     wikidata = f", <{WIKIDATA_PREFIX}{_escaped(link.qid)}>" if link.qid else ""
     class_ = f"    itsrdf:taClassRef <{_class_of(link.type)}> ;\n" if link.type else ""
+    corrected = "    itsrdf:taAnnotatorsRef <urn:elgraph:correction> ;\n" * link.corrected
     return (
         f"\n<{address}> a nif:Phrase, nif:String, nif:RFC5147String ;\n"
         f"    nif:referenceContext <{context}> ;\n"
         f"    nif:anchorOf {_literal(link.text)} ;\n{_offsets(link.start, link.end)}"
-        f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n{class_}'
+        f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n{class_}{corrected}'
         f'    itsrdf:taSource "elgraph" ;\n    itsrdf:taIdent {_literal(link.entity_id)} ;\n'
         f"    itsrdf:taIdentRef <{entity}>{wikidata} .\n"
     )

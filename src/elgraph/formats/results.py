@@ -1,19 +1,18 @@
 """Results out. Each writer yields text piece by piece; all but GraphML and HTML do so as documents arrive."""
 
-import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedText
-from elgraph.formats.escaping import json_text, printable, spreadsheet_cell
+from elgraph.formats.escaping import csv_text, json_text, printable
 from elgraph.formats.nif import nif_chunks
 from elgraph.formats.table import format_table
 from elgraph.turns import giving_way
 
 CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence")
 # After the candidates too, for programs that read columns by position.
-_LAST_COLUMNS = ("type", "entity_id")
+_LAST_COLUMNS = ("type", "entity_id", "corrected")
 _SCORES = ("score", "prior", "context", "coherence")
 
 
@@ -35,6 +34,7 @@ def _link_json(link: Link, candidates: bool) -> dict[str, Any]:
         "confidence": round(link.confidence, 4),
         "type": link.type,
         "entity_id": link.entity_id,
+        "corrected": link.corrected,
     }
     return {**fields, "candidates": list(map(_candidate_json, link.candidates))} if candidates else fields
 
@@ -43,7 +43,13 @@ def _candidate_json(candidate: Candidate) -> dict[str, Any]:
     scores = {
         name: None if (score := getattr(candidate, name)) is None else round(score, 4) for name in _SCORES
     }
-    return {"title": candidate.title, "url": candidate.url, "qid": candidate.qid, **scores}
+    return {
+        "title": candidate.title,
+        "url": candidate.url,
+        "qid": candidate.qid,
+        **scores,
+        "entity_id": candidate.entity_id,
+    }
 
 
 def json_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
@@ -55,16 +61,18 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     for number, document in enumerate(documents):
         rows: list[list[object]] = [["Start", "End", "Mention", "Entity", "Confidence"]]
         rows[0] += ["Prior", "Context", "Coherence"] if top else []
-        rows[0] += ["Type", "Id"]
+        rows[0] += ["Type", "Id", ""]
         for link in document.links:
             title = "NIL" if link.title is None else link.title
             rows.append([link.start, link.end, link.text, title, f"{link.confidence:.2f}"])
             rows[-1] += ["", "", ""] if top else []
-            rows[-1] += [link.type or "-", link.entity_id]
+            rows[-1] += [link.type or "-", link.entity_id, "corrected" * link.corrected]
             for rank, candidate in enumerate(link.candidates[:top], 1):
                 scores = [getattr(candidate, name) for name in _SCORES]
                 shown = ["-" if score is None else f"{score:.2f}" for score in scores]
-                rows.append(["", "", "", f"  {rank}. {candidate.title}", *shown, "", ""])
+                # Namesakes of the user's differ only in their ids.
+                own_id = candidate.entity_id * (candidate.entity_id not in (candidate.title, candidate.qid))
+                rows.append(["", "", "", f"  {rank}. {candidate.title}", *shown, "", own_id, ""])
         heading = ("\n" if number else "") + printable(str(document.id))
         numbers = (0, 1, 4, 5, 6, 7) if top else (0, 1, 4)
         table = format_table(rows, right=numbers) if document.links else "No links.\n"
@@ -74,23 +82,15 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
 def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     """A row for each link, with a pair of columns for each of its `top` candidates."""
     candidate_columns = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
-    yield _csv_text([[*CSV_COLUMNS, *candidate_columns, *_LAST_COLUMNS]])
+    yield csv_text([[*CSV_COLUMNS, *candidate_columns, *_LAST_COLUMNS]])
     for document in documents:
         rows = []
         for link in to_json(document, candidates=True)["links"]:
             cells = [each[name] for each in link["candidates"][:top] for name in ("title", "score")]
             cells += [None] * (len(candidate_columns) - len(cells))
-            cells += [link[name] for name in _LAST_COLUMNS]
+            cells += [link["type"], link["entity_id"], "yes" * link["corrected"]]
             rows.append([document.id, *(link[name] for name in CSV_COLUMNS[1:]), *cells])
-        yield _csv_text(rows)
-
-
-def _csv_text(rows: list[list[Any]]) -> str:
-    text = io.StringIO()
-    safe = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    # Quoting all text also keeps "a;=1" in one cell where spreadsheets split at semicolons.
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
-    return text.getvalue()
+        yield csv_text(rows)
 
 
 def graphml_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:

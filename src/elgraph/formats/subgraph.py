@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import LinkedText
+from elgraph.documents import Candidate, Link, LinkedText, entity_key
 from elgraph.errors import ElgraphError
 
 if TYPE_CHECKING:
@@ -23,18 +23,20 @@ def to_networkx(document: LinkedText) -> "networkx.DiGraph[str]":
     graph.add_node(root, kind="Document", label=str(document.id))
     for number, link in enumerate(document.links):
         mention = f"{document.id}/mention/{number}"
-        fields = _fields(link, "text", "start", "end", "confidence", "type", "entity_id")
+        fields = _fields(link, "text", "start", "end", "confidence", "type", "entity_id", "corrected")
         graph.add_node(mention, kind="Mention", label=link.text, **fields)
         graph.add_edge(root, mention, kind="HAS_MENTION")
         for candidate in link.candidates:
-            entity = _add_entity(graph, candidate.title, _fields(candidate, "url", "qid", "description"))
+            entity = _add_entity(graph, candidate, "url", "qid", "description", "entity_id")
             scores = _fields(candidate, "score", "prior", "context", "coherence")
             graph.add_edge(mention, entity, kind="CANDIDATE", **scores)
         if link.title is not None:
-            entity = _add_entity(graph, link.title, _fields(link, "url", "qid", "type", "entity_id"))
+            entity = _add_entity(graph, link, "url", "qid", "type", "entity_id")
             graph.add_edge(mention, entity, kind="LINKED_TO", confidence=link.confidence)
     for relation in document.relations:
-        source, target = (_add_entity(graph, title, {}) for title in (relation.source, relation.target))
+        source, target = (f"entity/{key}" for key in relation.keys)
+        for node, title in ((source, relation.source), (target, relation.target)):
+            graph.add_node(node, kind="Entity", label=title, title=title)
         graph.add_edge(source, target, kind="RELATED_TO", relatedness=relation.relatedness)
     return graph
 
@@ -55,11 +57,15 @@ def to_py2neo(document: LinkedText) -> "py2neo.Subgraph":
     return Subgraph(nodes.values(), relationships)
 
 
-def _add_entity(graph: "networkx.DiGraph[str]", title: str, values: dict[str, Any]) -> str:
-    key = f"entity/{title}"
-    graph.add_node(key, kind="Entity", label=title, title=title, **values)
+def _add_entity(graph: "networkx.DiGraph[str]", entity: Link | Candidate, *fields: str) -> str:
+    key = f"entity/{entity_key(entity)}"
+    graph.add_node(key, kind="Entity", label=entity.title, title=entity.title, **_fields(entity, *fields))
     return key
 
 
 def _fields(record: object, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(record, name)) not in (None, "")}
+    return {
+        name: value
+        for name in names
+        if (value := getattr(record, name)) not in (None, "") and value is not False
+    }

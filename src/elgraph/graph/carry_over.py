@@ -1,4 +1,4 @@
-"""Taking the user's data from one build to the next: own entities, saved documents, and what is hand-made.
+"""Taking the user's data to the next build: catalogue, corrections, saved documents, and what is hand-made.
 
 What is hand-made in the user's server stays where it is, so only our server's is copied.
 """
@@ -8,15 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from elgraph.errors import DatabaseError
-from elgraph.graph import own_entities, saved
+from elgraph.graph import corrections, own_entities, saved
 from elgraph.graph.hand_made.copying import copy_hand_made
 from elgraph.graph.hand_made.indexes import Index, create_indexes, users_indexes
 from elgraph.graph.hand_made.marks import remove_marks, undo_copy
+from elgraph.graph.own.rows import gone_pages
 from elgraph.graph.queries import Graph
 from elgraph.home import Build, write_atomically
 from elgraph.progress import Progress
 
 _ATTEMPTS = 3
+_LISTED = 5
 
 
 def carry_over(old: Graph, new: Graph) -> None:
@@ -39,6 +41,19 @@ def carry_over(old: Graph, new: Graph) -> None:
         with suppress(DatabaseError):
             undo_copy(new.connection)
         raise DatabaseError(f"Your data could not be copied, so the old build stays live. {error}") from error
+
+
+def note_what_is_gone(graph: Graph, progress: Progress) -> None:
+    for titles, fate in (
+        (gone_pages(graph), "that you added to. Your rows are kept, and count again if they come back"),
+        (
+            corrections.gone_targets(graph),
+            "that corrections lead to. Those names are NIL until they come back",
+        ),
+    ):
+        if titles:
+            listed = ", ".join(map(repr, titles[:_LISTED])) + ", ..." * (len(titles) > _LISTED)
+            progress.note(f"The new build lacks {len(titles):,} of the entities {fate}: {listed}.")
 
 
 def unsettled_file(build: Build) -> Path:
@@ -74,7 +89,7 @@ def _copy_all(old: Graph, new: Graph) -> None:
 def _copy_records(old: Graph, new: Graph) -> None:
     for document in saved.list_documents(new):
         saved.delete_documents(new, [document.id])
-    own_entities.remove_all(new)
-    own_entities.restore(new, own_entities.list_own(old))
+    own_entities.copy_entities(old, new)
+    corrections.copy_corrections(old, new)
     for record in saved.read_records(old):
         saved.store_record(new, record)

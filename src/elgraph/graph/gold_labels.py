@@ -4,16 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from elgraph.errors import InputError
 from elgraph.formats.labels import WIKIDATA_PREFIX, GoldDocument, qid_of
-from elgraph.graph.queries import Found, Graph
+from elgraph.graph.own.meanings import meanings, shared_title
+from elgraph.graph.own.rows import parts
+from elgraph.graph.queries import Found, Graph, find_qids
 from elgraph.graph.schema import OURS
+from elgraph.references import ID
 
-_TITLES_PER_QUERY = 1_000
 _QIDS_PER_QUERY = 200_000
-# Nothing else looks entities up by `qid`, so it has no index, and one pass finds them all.
-_BY_QID = f"""
-MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.qid IN $qids
-RETURN e.qid, e.id, e.title ORDER BY e.inlink_count, e.title
-"""
 _ANY_QID = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.qid IS NOT NULL RETURN true LIMIT 1"
 
 
@@ -21,21 +18,27 @@ def gold_entities(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, Found
     """The entity of each `GoldMention.title` that the graph knows."""
     labels = sorted({mention.title for document in gold for mention in document.mentions if mention.title})
     known = find_labels(graph, labels)
+    # Published sets mean Wikipedia's page, whatever namesake the user has added. Only an id comes before it.
+    for label, options in meanings(graph.connection.read, labels, graph.title_case, pages=False).items():
+        options = [option for option in options if option.id is not None]
+        if options and (label not in known or options[0].reference == ID + label):
+            if len(options) > 1:
+                raise shared_title(label, options)
+            known[label] = Found(options[0].id or 0, options[0].title, False)
     check_labels(graph, labels, known)
     return known
 
 
 def find_labels(graph: Graph, labels: Sequence[str]) -> dict[str, Found]:
-    """The entity of each label that the graph knows, as a title, a redirect or a Wikidata id."""
+    """The wiki's entity of each label that is a title, a redirect or a Wikidata id."""
     titles = [label for label in labels if not label.startswith(WIKIDATA_PREFIX)]
     known: dict[str, Found] = {}
-    for start in range(0, len(titles), _TITLES_PER_QUERY):
-        known |= graph.find(titles[start : start + _TITLES_PER_QUERY])
+    for part in parts(titles):
+        known |= graph.find(part)
     qids = {label: qid for label in labels if label not in known and (qid := qid_of(label))}
-    wanted, found = list(qids.values()), {}
-    for start in range(0, len(wanted), _QIDS_PER_QUERY):
-        rows = graph.connection.run(_BY_QID, qids=wanted[start : start + _QIDS_PER_QUERY])
-        found.update({qid: Found(id_, title, False) for qid, id_, title in rows})
+    found: dict[str, Found] = {}
+    for part in parts(qids.values(), _QIDS_PER_QUERY):
+        found |= find_qids(graph.connection.run, part)
     return known | {label: found[qid] for label, qid in qids.items() if qid in found}
 
 

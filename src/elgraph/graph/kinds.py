@@ -1,7 +1,8 @@
 """Each kind of node that we write: what we put on it, and how to know it again in another build.
 
 Whatever else is in a graph was made by the user. So a new label, property or type must be listed here.
-Only format 1 wrote `Name.candidates`, `Name.own`, `Entity.inlinks` and RELATED_TO; an upgrade must know them.
+Only format 1 wrote `Name.candidates`, `Name.own`, `Entity.inlinks`, `Entity.own_description`, `Entity.url`
+and RELATED_TO; an upgrade must know them.
 """
 
 from typing import NamedTuple
@@ -17,10 +18,11 @@ class Kind(NamedTuple):
     types: tuple[str, ...] = ()  # of the relationships from it
 
 
-_BY_TITLE = (
-    "(n:ElgraphEntity {title: key.title})",
-    "(:ElgraphOwn {title: key.title})-[:DESCRIBES]->(n:ElgraphEntity)",
-    "(:ElgraphRedirect {title: key.title})-[:REDIRECTS_TO]->(n:ElgraphEntity)",
+# An entity of the user's has an `own_key`, and is never taken for its namesakes.
+_ENTITY = (
+    "(n:ElgraphEntity {title: key.title} WHERE coalesce(n.own_key, '') = coalesce(key.own_key, ''))",
+    "(:ElgraphOwn {own_key: key.own_key})-[:DESCRIBES]->(n:ElgraphEntity)",
+    "(:ElgraphRedirect {title: key.title})-[:REDIRECTS_TO]->(n:ElgraphEntity WHERE key.own_key IS NULL)",
 )
 _DOCUMENT = "(:ElgraphDocument {id: key.document})"
 
@@ -32,19 +34,29 @@ KINDS = {
         ("(n:ElgraphBuild)",),
         (
             *("format", "user_data_format", "home", "id", "wiki", "articles", "entities", "block_bits"),
-            *("revision", "last_own_id", "edited", "types_digest"),
+            *("revision", "last_own_id", "edited", "types_digest", "editor", "edition"),
+            *("last_filter_block", "filtered_names", "gone_names"),
         ),
     ),
     "ElgraphCandidates": Kind(None, ("block",), ("(n:ElgraphCandidates {block: key.block})",), ("packed",)),
     "ElgraphInlinks": Kind(
         None, ("block",), ("(n:ElgraphInlinks {block: key.block})",), ("bounds", "packed")
     ),
+    "ElgraphNameFilter": Kind(
+        None, ("block",), ("(n:ElgraphNameFilter {block: key.block})",), ("packed", "bytes", "longest")
+    ),
+    "ElgraphCorrection": Kind(
+        "Correction",
+        ("key", "name", "near"),
+        ("(n:ElgraphCorrection {key: key.key, name: key.name, near: key.near})",),
+        ("to", "nil", "not_a_name", "target", "qid"),
+    ),
     "ElgraphRecord": Kind(None, ("document",), (f"{_DOCUMENT}-[:STORED_AS]->(n:ElgraphRecord)",), ("json",)),
     "ElgraphMention": Kind(
         "Mention",
         ("document", "start", "end"),
         (f"{_DOCUMENT}-[:HAS_MENTION]->(n:ElgraphMention {{start: key.start, end: key.end}})",),
-        ("text", "confidence", "type", "entity_id"),
+        ("text", "confidence", "type", "entity_id", "corrected"),
         ("CANDIDATE", "LINKED_TO"),
     ),
     "ElgraphDocument": Kind(
@@ -54,12 +66,15 @@ KINDS = {
         ("opening", "mentions", "linked", "saved_at", "source"),
         ("HAS_MENTION", "STORED_AS"),
     ),
-    "ElgraphAbsent": Kind("Entity", ("title",), _BY_TITLE, (), ("RELATED_TO",)),
+    "ElgraphAbsent": Kind("Entity", ("title", "own_key"), _ENTITY, (), ("RELATED_TO",)),
     "ElgraphOwn": Kind(
         "OwnEntity",
-        ("title",),
-        ("(n:ElgraphOwn {title: key.title})",),
-        ("description", "aliases", "links", "url"),
+        ("own_key", "title"),
+        ("(n:ElgraphOwn {own_key: key.own_key})",),
+        (
+            *("description", "aliases", "links", "url", "id", "type", "same_as", "meta"),
+            *("page", "qid", "targets", "since", "until"),
+        ),
         ("DESCRIBES", "LINKS_TO"),
     ),
     "ElgraphName": Kind(
@@ -74,8 +89,8 @@ KINDS = {
     ),
     "ElgraphEntity": Kind(
         "Entity",
-        ("title",),
-        _BY_TITLE,
+        ("title", "own_key"),
+        _ENTITY,
         ("id", "description", "qid", "type", "has_page", "inlink_count", "inlinks", "own_description", "url"),
         ("LINKS_TO", "FACT", "RELATED_TO"),
     ),

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from elgraph.arrays import Ints
 from elgraph.errors import KnowledgeBaseError
-from elgraph.graph.blocks import CANDIDATE, ENTITIES_PER_BLOCK, name_blocks, unpack_candidates, unpack_inlinks
+from elgraph.formats.own_entity import OwnEntity
+from elgraph.graph.blocks import ENTITIES_PER_BLOCK, name_blocks, unpack_candidates, unpack_inlinks
 from elgraph.graph.bolt import Connection, Run
 from elgraph.graph.schema import OURS, STAMP, missing_graph
 from elgraph.graph.server.reserve import require_room
 from elgraph.home import Build, Home
+from elgraph.references import PAGE
 from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT, mismatch
-from elgraph.wiki.names import VIA_BITS, name_hash
+from elgraph.wiki.names import name_hash
 from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title, page_url
 
 T = TypeVar("T")
@@ -25,28 +27,26 @@ CANDIDATES = f"""
 {STAMP}
 RETURN COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphCandidates {{block: block, {OURS}}}) RETURN n.packed ORDER BY block
-}}, COLLECT {{
-  UNWIND CASE WHEN stamp.revision > 0 THEN range(0, size($keys) - 1) END AS place
-  MATCH (:ElgraphName {{key: $keys[place], {OURS}}})-[:NAMES]->(:ElgraphOwn)-[:DESCRIBES]->(e)
-  RETURN DISTINCT [place, e.id]
 }}
 """
 ENTITIES = f"""
 RETURN COLLECT {{
   UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}})
-  RETURN [
-    id, e.title, coalesce(e.own_description, e.description, ''), e.qid, e.url, e.has_page, e.inlink_count,
-    e.type]
+  RETURN [id, e.title, coalesce(e.description, ''), e.qid, e.has_page, e.inlink_count, e.type]
 }}, COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}}) RETURN [block, n.bounds, n.packed]
 }}
 """
-RESOLVE = f"""
+_TITLES = f"""
 UNWIND $titles AS title
-OPTIONAL MATCH (e:ElgraphEntity {{title: title, {OURS}}})
+OPTIONAL MATCH (e:ElgraphEntity {{title: title, {OURS}}}) WHERE e.id + 0 >= 0
 OPTIONAL MATCH (:ElgraphRedirect {{title: title, {OURS}}})-[:REDIRECTS_TO]->(target:ElgraphEntity)
 WITH title, coalesce(e, target) AS found WHERE found IS NOT NULL
-RETURN collect([title, found.id, found.title])
+RETURN collect([title, found.id, found.title, found.qid])
+"""
+_QIDS = f"""
+MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.qid IN $qids
+RETURN e.qid, e.id, e.title ORDER BY e.inlink_count, e.title
 """
 _SOURCE_RANGE = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE $first <= e.id < $end AND e.has_page"
 LINKS = f"""
@@ -70,17 +70,27 @@ class Entity(NamedTuple):
     inlink_count: int
     inlinks: bytes  # sorted little-endian uint32 hashes of the linking articles, cut short for a hub
     type: str | None = None
+    own: tuple[OwnEntity, ...] = ()  # the user's rows about it, once `with_rows` has added them
 
     @property
     def entity_id(self) -> str:
         """What names it in results. Unlike `id`, it is the same in every build."""
-        return self.qid or self.title
+        return (self.own and self.own[0].id) or self.qid or self.title
+
+    @property
+    def reference(self) -> str:
+        return self.own[0].key if self.own and self.id < 0 else PAGE + self.title
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return {name: value for row in reversed(self.own) for name, value in row.meta.items()}
 
 
 class Found(NamedTuple):
     id: int
     title: str
     is_redirect: bool
+    qid: str | None = None
 
 
 class Graph:
@@ -108,34 +118,24 @@ class Graph:
         self._block_bits: int = stamp.get("block_bits", 0)
 
     def candidates(self, keys: Sequence[str]) -> tuple[NDArray[Any], Ints]:
-        """Rows of `CANDIDATE` for the best entities of each key, and the place in `keys` of each row.
-
-        After them come rows with via "own" for the entities that the user gave a key to.
-        """
+        """Rows of `CANDIDATE` for the wiki's best entities of each key, and the place in `keys` of each."""
         hashes = np.array([*map(name_hash, keys)], np.uint64)
         blocks = np.unique(name_blocks(hashes, self._block_bits)).tolist()
-        if not (found := self.connection.read(CANDIDATES, blocks=blocks, keys=list(keys))):
+        if not (found := self.connection.read(CANDIDATES, blocks=blocks)):
             raise missing_graph(self.connection, self.build)
-        packed, given = found[0]
-        rows, places = unpack_candidates(packed, hashes)
-        if not given:
-            return rows, places
-        own = np.zeros(len(given), CANDIDATE)
-        own_places, own["entity"] = np.array(given).T
-        own["via"] = VIA_BITS["own"]
-        return np.concatenate([rows, own]), np.concatenate([places, own_places])
+        return unpack_candidates(found[0][0], hashes)
 
     def entities(self, ids: Sequence[int]) -> dict[int, Entity]:
+        """Without what the user has said of them."""
         ids = list(map(int, ids))
         wanted = list({id_ // ENTITIES_PER_BLOCK for id_ in ids})
         ((rows, found),) = self.connection.read(ENTITIES, ids=ids, blocks=wanted)
         blocks = {block: (bounds, packed) for block, bounds, packed in found}
         entities = {}
-        for id_, title, description, qid, url, has_page, inlink_count, type_ in rows:
+        for id_, title, description, qid, has_page, inlink_count, type_ in rows:
             block = blocks.get(id_ // ENTITIES_PER_BLOCK)
             inlinks = unpack_inlinks(id_, *block) if block else b""
-            if url is None and id_ >= 0 and self.build.base_url:
-                url = page_url(self.build.base_url, title)
+            url = page_url(self.build.base_url, title) if id_ >= 0 and self.build.base_url else None
             entities[id_] = Entity(id_, title, description, qid, url, has_page, inlink_count, inlinks, type_)
         return entities
 
@@ -143,7 +143,7 @@ class Graph:
         return find_titles(self.connection.read, titles, self.title_case)
 
     def resolve(self, titles: Sequence[str]) -> dict[str, int]:
-        """The entity of each title that is an entity's or a redirect's."""
+        """The wiki's entity of each title that is an entity's or a redirect's."""
         return {title: found.id for title, found in self.find(titles).items()}
 
     def edges(self) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.int32]]]:
@@ -158,7 +158,7 @@ class Graph:
                 yield _sorted_edges(relation, sources, targets)
 
     def revision(self) -> int:
-        """A number that changes whenever the user's own entities do."""
+        """A number that changes whenever the user's own entities or corrections do."""
         rows = self.connection.read(f"{STAMP} RETURN stamp.revision")
         if not rows:
             raise missing_graph(self.connection, self.build)
@@ -186,15 +186,23 @@ class Graph:
         self.close()
 
 
-def find_titles(run: Run, titles: Sequence[str], case: TitleCase = USUAL_CASE) -> dict[str, Found]:
-    """Each title's entity, as it is spelt or else as its wiki would spell it."""
+def spellings(title: str, case: TitleCase) -> tuple[str, ...]:
+    """As it is spelt, and as its wiki would spell it."""
     # To Wikipedia, "C# toolkit" is a section of the page "C".
-    spellings = {
-        title: (title,) if "#" in title else (title, normalize_title(title, case)) for title in titles
-    }
-    rows = run(RESOLVE, titles=list(set().union(*spellings.values())))[0][0]
-    found = {spelling: Found(id_, title, title != spelling) for spelling, id_, title in rows}
-    return {title: found[s] for title, forms in spellings.items() for s in reversed(forms) if s in found}
+    return (title,) if "#" in title else (title, normalize_title(title, case))
+
+
+def find_titles(run: Run, titles: Sequence[str], case: TitleCase = USUAL_CASE) -> dict[str, Found]:
+    """The wiki's entity of each title."""
+    forms = {title: spellings(title, case) for title in titles}
+    rows = run(_TITLES, titles=list(set().union(*forms.values())))[0][0] if forms else []
+    found = {spelling: Found(id_, title, title != spelling, qid) for spelling, id_, title, qid in rows}
+    return {title: found[s] for title, spelt in forms.items() for s in reversed(spelt) if s in found}
+
+
+def find_qids(run: Run, qids: Sequence[str]) -> dict[str, Found]:
+    rows = run(_QIDS, qids=list(qids)) if qids else []
+    return {qid: Found(id_, title, False, qid) for qid, id_, title in rows}
 
 
 def _sorted_edges(

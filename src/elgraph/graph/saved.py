@@ -1,6 +1,6 @@
 """Saved documents: a linked text kept whole as a record, and drawn from that record as a subgraph.
 
-The record names entities by title, so the subgraph can be drawn again in any build. Linking reads none of it.
+The record names entities by reference, so it can be drawn again in any build. Linking reads none of it.
 Relatedness stays in the record: as arrows between entities it would show in every other document's drawing.
 """
 
@@ -14,16 +14,18 @@ from typing import Any
 from elgraph.documents import LinkedText
 from elgraph.errors import InputError, LimitError
 from elgraph.graph.bolt import Run
-from elgraph.graph.queries import RESOLVE, Graph
+from elgraph.graph.own.meanings import sole_meanings
+from elgraph.graph.queries import Graph
 from elgraph.graph.saved_ids import free_id, source_of
 from elgraph.graph.schema import DELETE_NODES, OURS
+from elgraph.references import OWN, PAGE
 from elgraph.versions import USER_DATA_FORMAT
 
 # A document is saved in one transaction, which must fit in the server's memory.
 MAX_SAVED_CANDIDATES = 50_000
 MAX_ID_CHARACTERS = 1_000
 _OPENING_CHARACTERS = 500
-_MENTION_PROPERTIES = ("text", "start", "end", "confidence", "type", "entity_id")
+_MENTION_PROPERTIES = ("text", "start", "end", "confidence", "type", "entity_id", "corrected")
 _SCORES = ("score", "prior", "context", "coherence")
 
 _DOCUMENT = f"MATCH (d:ElgraphDocument {{id: $id, {OURS}}})"
@@ -48,8 +50,8 @@ WITH d, COLLECT {{
   RETURN e ORDER BY i
 }} AS known
 CALL () {{
-  UNWIND $absent AS title
-  CREATE (e:Entity:ElgraphAbsent {{title: title, {OURS}}})
+  UNWIND $absent AS entity
+  CREATE (e:Entity:ElgraphAbsent {{title: entity[0], own_key: entity[1], {OURS}}})
   RETURN collect(e) AS absent
 }}
 WITH d, known + absent AS entities
@@ -67,14 +69,16 @@ CALL (d, entities) {{
   CREATE (m)-[:LINKED_TO {{confidence: m.confidence}}]->(e)
 }}
 """
-_SHOWING = f"""
-CALL () {{
-  MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.title IN $titles AND e.id < 0 RETURN e
-  UNION
-  MATCH (e:ElgraphAbsent {{{OURS}}}) WHERE e.title IN $titles RETURN e
-}}
+_ITS_DOCUMENTS = """
 MATCH (e)<-[:CANDIDATE|LINKED_TO]-(:ElgraphMention)<-[:HAS_MENTION]-(d:ElgraphDocument)
 RETURN DISTINCT d.id
+"""
+_SHOWING = f"UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}}) {_ITS_DOCUMENTS}"
+_SHOWING_RETURNED = f"""
+MATCH (e:ElgraphAbsent {{{OURS}}})
+WITH e, coalesce(e.own_key, '{OWN}' + e.title) AS key
+WHERE EXISTS {{ (:ElgraphOwn {{own_key: key, {OURS}}})-[:DESCRIBES]->() }}
+{_ITS_DOCUMENTS}
 """
 
 
@@ -141,22 +145,36 @@ def store_record(graph: Graph, record: str) -> None:
     graph.edit(partial(draw, record=record))
 
 
-def take_down(run: Run, titles: Sequence[str]) -> list[str]:
-    """Delete the documents that show these own titles. Returns their records, to `draw` them again."""
+def take_down(run: Run, ids: Sequence[int]) -> list[str]:
+    """Delete the documents that show these entities. Returns their records, to `draw` them again."""
     records = []
-    for (name,) in run(_SHOWING, titles=list(titles)):
+    for (name,) in run(_SHOWING, ids=list(ids)):
         records.append(run(_RECORD, id=name)[0][0])
         run(_DELETE, id=name)
     return records
 
 
+def showing_returned(run: Run) -> list[str]:
+    """The ids of the documents that show an entity of the user's as absent, although it is there again."""
+    return [name for (name,) in run(_SHOWING_RETURNED)]
+
+
+def draw_again(run: Run, name: str) -> None:
+    for (record,) in run(_RECORD, id=name):
+        draw(run, record)
+
+
 def draw(run: Run, record: str) -> None:
     document = json.loads(record)
     links = document["links"]
-    titles = {entity["title"] for link in links for entity in (link, *link["candidates"])} - {None}
-    ids = {title: id_ for title, id_, _ in run(RESOLVE, titles=sorted(titles))[0][0]}
-    absent = sorted(titles - ids.keys())
-    place = {title: index for index, title in enumerate([*ids, *absent])}
+    shown = (
+        entity for link in links for entity in (link, *link["candidates"]) if entity["title"] is not None
+    )
+    titles = {_references(entity): entity["title"] for entity in shown}
+    found = sole_meanings(run, (reference for references in titles for reference in references))
+    ids = {each: found[reference].id for each in titles for reference in each[::-1] if reference in found}
+    absent = sorted(titles.keys() - ids.keys())
+    place = {references: index for index, references in enumerate([*ids, *absent])}
     properties = {
         "id": str(document["id"]),
         "opening": document["text"][:_OPENING_CHARACTERS],
@@ -171,18 +189,24 @@ def draw(run: Run, record: str) -> None:
         json=record,
         document=properties,
         ids=list(ids.values()),
-        absent=absent,
+        absent=[[titles[each], None if each[-1].startswith(PAGE) else each[0]] for each in absent],
         mentions=[_mention(link, place) for link in links],
     )
 
 
-def _mention(link: dict[str, Any], place: dict[str, int]) -> dict[str, Any]:
+def _references(entity: dict[str, Any]) -> tuple[str, ...]:
+    """What a link or a candidate may be, best first. A record of format 1 has only titles."""
+    title = entity["title"] or ""
+    return (entity["reference"],) if entity.get("reference") else (OWN + title, PAGE + title)
+
+
+def _mention(link: dict[str, Any], place: dict[tuple[str, ...], int]) -> dict[str, Any]:
     return {
-        # A record of format 1 has no type and no entity_id.
+        # A record of format 1 lacks the last three.
         "properties": {name: link.get(name) for name in _MENTION_PROPERTIES},
-        "winner": place.get(link["title"]),
+        "winner": place.get(_references(link)),
         "candidates": [
-            [place[candidate["title"]], {"rank": rank} | {name: candidate[name] for name in _SCORES}]
+            [place[_references(candidate)], {"rank": rank} | {name: candidate[name] for name in _SCORES}]
             for rank, candidate in enumerate(link["candidates"], 1)
         ],
     }

@@ -19,9 +19,14 @@ _OUR_TYPES = "|".join(dict.fromkeys(type_ for kind in KINDS.values() for type_ i
 _INDEXES = {
     "elgraph_entity_id": "(n:ElgraphEntity) ON (n.id)",
     "elgraph_entity_title": "(n:ElgraphEntity) ON (n.title)",
+    "elgraph_entity_qid": "(n:ElgraphEntity) ON (n.qid)",
     "elgraph_name_key": "(n:ElgraphName) ON (n.key)",
     "elgraph_redirect_title": "(n:ElgraphRedirect) ON (n.title)",
     "elgraph_own_title": "(n:ElgraphOwn) ON (n.title)",
+    "elgraph_own_key": "(n:ElgraphOwn) ON (n.own_key)",
+    "elgraph_own_since": "(n:ElgraphOwn) ON (n.since)",
+    "elgraph_own_until": "(n:ElgraphOwn) ON (n.until)",
+    "elgraph_correction_key": "(n:ElgraphCorrection) ON (n.key)",
     "elgraph_document_id": "(n:ElgraphDocument) ON (n.id)",
     "elgraph_document_source": "(n:ElgraphDocument) ON (n.source)",
     "elgraph_candidates_block": "(n:ElgraphCandidates) ON (n.block)",
@@ -66,9 +71,12 @@ def node_marks(home: Home, build: Build) -> dict[str, int | str]:
 
 def create_indexes(connection: Connection) -> None:
     """Create our indexes, which all builds on a server share, and wait until they are filled."""
+    states = dict(connection.read("SHOW INDEXES YIELD name, state"))
+    if all(states.get(name) == "ONLINE" for name in _INDEXES):
+        return
     # A full disk fails an index for good.
-    for name, state in connection.read("SHOW INDEXES YIELD name, state"):
-        if name in _INDEXES and state == "FAILED":
+    for name in _INDEXES:
+        if states.get(name) == "FAILED":
             connection.run(f"DROP INDEX {name} IF EXISTS")
     connection.write(
         lambda run: [run(f"CREATE INDEX {name} IF NOT EXISTS FOR {on}") for name, on in _INDEXES.items()]

@@ -1,6 +1,6 @@
 """What is known of each entity: its trained profile or, for the user's own, one made on the spot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,28 +9,30 @@ from numpy.typing import NDArray
 from elgraph.arrays import Floats, unit
 from elgraph.embeddings.vectors import PLAIN, EntityVectors, Profiles, WordVectors
 from elgraph.errors import KnowledgeBaseError
-from elgraph.graph.own_entities import StoredEntity
+from elgraph.graph.own.meanings import Meaning
+from elgraph.graph.own.rows import StoredEntity, with_rows
 from elgraph.graph.queries import Entity, Graph
 from elgraph.linker.cache import BatchCache
+from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.gcs.milne_witten import borrowed_inlinks
+
+_ADDED_KEYWORDS = 8
 
 
 class EntityTable:
     def __init__(
-        self, graph: Graph, words: WordVectors, vectors: EntityVectors, own: Sequence[StoredEntity]
+        self, graph: Graph, words: WordVectors, vectors: EntityVectors, catalogue: Catalogue
     ) -> None:
         self.vectors = vectors
-        self._graph = graph
+        self._graph, self._words, self._catalogue = graph, words, catalogue
         self._records = BatchCache(self._fetch, 30_000)
-        self._own = {stored.id: stored for stored in sorted(own, key=lambda stored: stored.id)}
-        self._own_ids = np.array(list(self._own), np.int64)
-        self._own_profiles = self._profile_own(words)
+        self._own_profiles = BatchCache(self._profile_own, 30_000)
 
     def profiles(self, ids: NDArray[Any]) -> Profiles:
         profiles = self.vectors.profiles.take(ids, mode="clip")
-        if self._own:
-            own = np.isin(ids, self._own_ids)
-            profiles[own] = self._own_profiles[np.searchsorted(self._own_ids, ids[own])]
+        if described := self._catalogue.rows(ids):
+            made, own = self._own_profiles.get(described), np.isin(ids, list(described))
+            profiles[own] = np.frombuffer(b"".join([made[id_] for id_ in ids[own].tolist()]), profiles.dtype)
         return profiles
 
     def type_shares(self, ids: NDArray[Any]) -> Floats:
@@ -39,51 +41,75 @@ class EntityTable:
         return np.divide(shares, 255, dtype=np.float32)
 
     def canonical(self, ids: NDArray[Any]) -> NDArray[Any]:
-        """The entity that each probably redirects to. One that the user has described stays itself."""
-        return np.where(
-            (ids < 0) | np.isin(ids, self._own_ids), ids, self.vectors.canonical.take(ids, mode="clip")
-        )
+        """The entity that each probably redirects to. One with the user's id or description stays itself."""
+        canonical = np.where(ids < 0, ids, self.vectors.canonical.take(ids, mode="clip"))
+        described = self._catalogue.rows(ids[canonical != ids]).items()
+        kept = [
+            id_ for id_, rows in described if any(row.entity.id or row.entity.description for row in rows)
+        ]
+        return np.where(np.isin(ids, kept), ids, canonical) if kept else canonical
 
     def records(self, ids: Iterable[int]) -> dict[int, Entity]:
         """Titles, descriptions and in-links, from the graph."""
         return self._records.get(ids)
 
     def _fetch(self, ids: list[int]) -> list[Entity]:
-        links = {entity: self._own[entity].link_ids for entity in ids if entity in self._own}
-        found = self._graph.entities(list({*ids, *(link for linked in links.values() for link in linked)}))
-        for entity, linked in links.items():
-            if entity < 0 and entity in found:
-                inlinks = borrowed_inlinks([found[link] for link in linked if link in found])
-                found[entity] = found[entity]._replace(inlinks=inlinks, inlink_count=len(inlinks) // 4)
-        if any(entity not in found for entity in ids):
+        described = self._catalogue.rows(np.array(ids))
+        links = self._links({id_: rows for id_, rows in described.items() if id_ < 0})
+        linked_ids = {
+            id_: [link.id for link in linked if link.id is not None] for id_, linked in links.items()
+        }
+        found = self._graph.entities(list(set(ids).union(*linked_ids.values())))
+        if any(id_ not in found or (id_ < 0 and id_ not in described) for id_ in ids):
             raise EntitiesChangedError(
                 "The graph lacks some of its entities. Run `elgraph ingest SOURCE` again."
             )
-        return [found[entity] for entity in ids]
+        borrowed = {
+            id_: borrowed_inlinks([found[link] for link in linked if link in found])
+            for id_, linked in linked_ids.items()
+        }
+        for id_, inlinks in borrowed.items():
+            found[id_] = found[id_]._replace(inlinks=inlinks, inlink_count=len(inlinks) // 4)
+        return [with_rows(found[id_], described.get(id_, ())) for id_ in ids]
 
-    def _profile_own(self, words: WordVectors) -> Profiles:
-        trained = self.vectors.profiles
-        own = list(self._own.values())
-        if not own:
-            return trained[:0]
-        neighbours = [[link for link in {*stored.link_ids, stored.id} if link >= 0] for stored in own]
-        profiles = words.describe(
-            [stored.entity.title for stored in own],
-            [" ".join([stored.entity.description, *stored.entity.links]) for stored in own],
-            unit(np.stack([trained["topic"][links].sum(axis=0, dtype=np.float32) for links in neighbours])),
+    def _links(self, described: dict[int, list[StoredEntity]]) -> dict[int, list[Meaning]]:
+        targets = {id_: [target for row in rows for target in row.targets] for id_, rows in described.items()}
+        found = self._catalogue.targets(target for listed in targets.values() for target in listed)
+        return {id_: [found[each] for each in listed if each in found] for id_, listed in targets.items()}
+
+    def _profile_own(self, ids: list[int]) -> list[bytes]:
+        """As bytes, which join many times faster than structured arrays."""
+        trained, described = self.vectors.profiles, self._catalogue.rows(np.array(ids))
+        if len(described) < len(ids):
+            raise EntitiesChangedError("Your entities were changed while a text was linked. Try again.")
+        links = self._links(described)
+        texts = [
+            " ".join(
+                [*(row.entity.description for row in described[id_]), *(each.title for each in links[id_])]
+            )
+            for id_ in ids
+        ]
+        pages = [
+            {each for each in (id_, *(link.id for link in links[id_])) if each is not None and each >= 0}
+            for id_ in ids
+        ]
+        profiles = self._words.describe(
+            [described[id_][0].entity.title for id_ in ids],
+            texts,
+            unit(np.stack([trained["topic"][list(each)].sum(axis=0, dtype=np.float32) for each in pages])),
         )
         profiles["has_page"], profiles["title_kind"] = True, PLAIN
-        for row, stored in enumerate(own):
-            if stored.id >= 0:
-                added = profiles[row].copy()
-                profiles[row] = trained[stored.id]
-                if stored.entity.description or stored.entity.links:
-                    keywords = np.concatenate([added["keywords"][:8], trained["keywords"][stored.id]])
-                    profiles["keywords"][row] = np.resize(
+        for at, (id_, text) in enumerate(zip(ids, texts, strict=True)):
+            if id_ >= 0:
+                added = profiles[at].copy()
+                profiles[at] = trained[id_]
+                if text.strip():
+                    keywords = np.concatenate([added["keywords"][:_ADDED_KEYWORDS], trained["keywords"][id_]])
+                    profiles["keywords"][at] = np.resize(
                         keywords[np.argsort(keywords == 0, stable=True)], added["keywords"].shape
                     )
-                    profiles["topic"][row] = added["topic"]
-        return profiles
+                    profiles["topic"][at] = added["topic"]
+        return [profile.tobytes() for profile in profiles]
 
 
 class EntitiesChangedError(KnowledgeBaseError):

@@ -17,12 +17,15 @@ from elgraph.documents import (
     in_batches,
     without_errors,
 )
+from elgraph.entity_types import TYPES, type_key
 from elgraph.errors import ElgraphError, InputError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.connection import ServerSettings, open_graph
-from elgraph.graph.own_entities import list_own
+from elgraph.graph.own.name_filter import NameFilter
 from elgraph.graph.queries import Graph
+from elgraph.graph.version import graph_version
 from elgraph.home import Build, Home
+from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.entities import EntitiesChangedError
 from elgraph.linker.mentions.ner import load_recogniser
 from elgraph.linker.models import Models
@@ -82,16 +85,27 @@ class Linker:
         threshold: float | None = None,
         top: int = 0,
         explain: bool = False,
+        only_own: bool = False,
+        only_types: Iterable[str] = (),
     ) -> LinkedDocument:
         """Link the given (start, end) mentions, or else those detected.
 
         A mention is NIL if its best candidate is less probable than `threshold`, by default than NIL.
-        `top` lists that
-        many candidates with each link. `explain` adds their descriptions, attention and relatedness.
+        `top` lists that many candidates with each link. `explain` adds their descriptions, attention and
+        relatedness. `only_own` keeps the links to the user's entities, and `only_types` those of these types.
         """
         spans = None if mentions is None else tuple(mentions)
         document = Document.unnamed("document", text, spans) if id is None else Document(id, text, spans)
-        return next(self.link_many([document], threshold=threshold, top=top, explain=explain))
+        return next(
+            self.link_many(
+                [document],
+                threshold=threshold,
+                top=top,
+                explain=explain,
+                only_own=only_own,
+                only_types=only_types,
+            )
+        )
 
     def link_many(
         self,
@@ -100,6 +114,8 @@ class Linker:
         threshold: float | None = None,
         top: int = 0,
         explain: bool = False,
+        only_own: bool = False,
+        only_types: Iterable[str] = (),
         on_error: OnError = fail,
     ) -> Iterator[LinkedDocument]:
         """Like `link` for each document in turn, but faster. A plain string's id is its place, from 0.
@@ -114,13 +130,14 @@ class Linker:
             raise InputError(f"The number of candidates to list cannot be {top}.")
         check_limit("The call asks for", top, "candidates", MAX_CANDIDATES)
         top = top or (_EXPLAINED_CANDIDATES if explain else 0)
+        request = Request(threshold, top, explain, only_own, self._type_keys(only_types))
 
         def results() -> Iterator[LinkedDocument | InputError]:
             numbered = starmap(_as_document, enumerate(documents))
             for is_usable, run in groupby(numbered, lambda each: isinstance(each, Document)):
                 if is_usable:
                     for batch in in_batches(cast(Iterator[Document], run)):
-                        yield from self._link(batch, threshold, top, explain)
+                        yield from self._link(batch, request)
                 else:
                     yield from cast(Iterator[InputError], run)
 
@@ -142,6 +159,11 @@ class Linker:
         self._follow_build()
         return self._build
 
+    @property
+    def version(self) -> str:
+        """It changes whenever answers may: with a build, a training, a tune, an edit or a correction."""
+        return graph_version(self.graph)
+
     def close(self) -> None:
         """Close the connection. Our Neo4j keeps running, until `elgraph db stop`."""
         with self.turn():
@@ -154,16 +176,27 @@ class Linker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _link(
-        self, documents: list[Document], threshold: float | None, top: int, explain: bool
-    ) -> list[LinkedDocument | InputError]:
+    def _type_keys(self, types: Iterable[str]) -> frozenset[str]:
+        """A misspelt type would otherwise keep no link, without a word."""
+        names = [types] if isinstance(types, str) else list(types)
+        for name in names:
+            if type_key(name) not in TYPES:
+                with self.turn():
+                    if not self._current_pipeline().catalogue.filter.may_have_type(name):
+                        raise InputError(
+                            f"No entity has the type {name!r:.100}. Use one of {', '.join(TYPES)}, "
+                            "or a type that you have added."
+                        )
+        return frozenset(map(type_key, names))
+
+    def _link(self, documents: list[Document], request: Request) -> list[LinkedDocument | InputError]:
         with self.turn():
             while True:
                 # Other threads may move the linker on to a new build or revision while this one gives way.
                 live, revision = self.home.live(), None
                 try:
                     pipeline, revision = self._current_pipeline(), self._revision
-                    linked = pipeline.link(documents, Request(threshold, top, explain))
+                    linked = pipeline.link(documents, request)
                 except ElgraphError as error:
                     edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:
@@ -176,9 +209,10 @@ class Linker:
     def _current_pipeline(self) -> Pipeline:
         revision = self.graph.revision()
         if self._pipeline is None or revision != self._revision:
-            own = list_own(self._graph)
+            names = self._pipeline.catalogue.filter if self._pipeline else NameFilter()
+            catalogue = Catalogue(self._graph, names.updated(self._graph) if revision else names)
             self._pipeline = Pipeline(
-                self._graph, self._models, own, concepts=self._concepts, recogniser=self._recogniser
+                self._graph, self._models, catalogue, concepts=self._concepts, recogniser=self._recogniser
             )
             self._revision = revision
         return self._pipeline

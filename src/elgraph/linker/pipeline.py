@@ -8,17 +8,21 @@ from typing import Any
 from elgraph.documents import MAX_EXPLAINED_MENTIONS, MAX_MENTIONS, Document, Span
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
-from elgraph.graph.own_entities import StoredEntity
 from elgraph.graph.queries import Graph
 from elgraph.linker.candidates.finder import CandidateFinder
 from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.candidates.name_table import NameTable
+from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs.candidate_graph import candidate_graphs
 from elgraph.linker.gcs.joint_assignment import choose_jointly
 from elgraph.linker.mentions.detector import MentionDetector
 from elgraph.linker.mentions.passages import Batch, HeldOutPage, Passage, batch_passages, cut_passages
 from elgraph.linker.models import Models
+from elgraph.linker.own.claims import honour_claims, marked
+from elgraph.linker.own.finding import with_own_names
+from elgraph.linker.own.passages import ruled
+from elgraph.linker.own.rulings import Judge
 from elgraph.linker.ranking.scorer import Scorer, ScorerInputs
 from elgraph.linker.ranking.shortlist import Shortlist
 from elgraph.linker.results.decision import Answers, Decision, Request, ScoredShortlist
@@ -36,17 +40,18 @@ class Pipeline:
         self,
         graph: Graph,
         models: Models,
-        own: Sequence[StoredEntity] = (),
+        catalogue: Catalogue | None = None,
         *,
         concepts: bool = False,
         recogniser: Callable[[str], list[Span]] | None = None,
     ) -> None:
         self.graph, self.models, self.settings = graph, models, models.settings
         self.words, self.language = models.words, graph.build.language
-        own_names = [name for stored in own for name in stored.entity.names]
-        self.detector = MentionDetector(models, own_names, concepts=concepts)
+        self.catalogue = catalogue or Catalogue(graph)
+        self.detector = MentionDetector(models, concepts=concepts)
+        self._judge = Judge(self.catalogue, self.words.vocabulary)
         self._recogniser = recogniser
-        self.entities = EntityTable(graph, self.words, models.entities, own)
+        self.entities = EntityTable(graph, self.words, models.entities, self.catalogue)
         self.finder = CandidateFinder(
             NameTable(graph, self.entities), models.lexicon, models.respelling, self.language, self.settings
         )
@@ -57,18 +62,18 @@ class Pipeline:
         found = [self._passages(document, request) for document in documents]
         links = self._links([each for group in found if isinstance(group, list) for each in group], request)
         return [
-            linked_document(document, [next(links) for _ in group], self.language)
+            linked_document(document, [next(links) for _ in group], self.language, request)
             if isinstance(group, list)
             else group
             for document, group in zip(documents, found, strict=True)
         ]
 
-    def decide(self, batch: Batch) -> Decision:
+    def decide(self, batch: Batch, *, only_own: bool = False) -> Decision:
         """Steps 2 to 5."""
         candidates, evidence = self.find_candidates(batch)
         give_way()
         scored = self.score_and_relate(batch, self.shortlist(candidates, evidence))
-        return self.choose(batch, candidates, scored)
+        return self.choose(batch, candidates, scored, only_own=only_own)
 
     def find_mentions(
         self,
@@ -79,24 +84,27 @@ class Pipeline:
     ) -> list[Passage]:
         """Step 1: the given mentions or else the detected ones, in passages of bounded size."""
         tagged = self.detector.tag(text)
-        wanted = given
-        if wanted is None:
-            wanted = self._recogniser(text) if self._recogniser else self.detector.detect(tagged)
+        recogniser = self._recogniser if given is None else None
+        detected = recogniser(text) if recogniser else self.detector.detect(tagged)
+        if usage := self._judge.usage(tagged):
+            detected = with_own_names(usage, detected, self._judge, self.models.lexicon)
+        wanted, context = (detected, []) if given is None else (given, detected)
         if limit is not None and len(wanted) > limit:
             raise LimitError(f"has more mentions than the limit of {limit:,}")
-        context = [] if given is None else self.detector.detect(tagged)
-        return cut_passages(tagged, self.words.vocabulary, wanted, context, page)
+        passages = cut_passages(tagged, self.words.vocabulary, wanted, context, page)
+        return ruled(passages, usage, self._judge, are_given=given is not None) if usage else passages
 
     def find_candidates(self, batch: Batch) -> tuple[Candidates, Evidence]:
         """Step 2: all candidates, by Cypher, with the signals that are cheap enough for all."""
-        candidates = self.finder.find(batch)
+        candidates = marked(self.finder.find(batch), batch, self.entities, self.words.vocabulary)
         inputs = SignalInputs(batch, candidates, self.words, self.entities)
         cheap = (signal for signal in SIGNALS if not signal.shortlist_only)
         return candidates, Evidence(candidates.mentions).with_signals(cheap, inputs)
 
     def shortlist(self, candidates: Candidates, evidence: Evidence) -> Shortlist:
         """The end of step 2: those signals keep each mention's best few."""
-        return Shortlist.of(candidates, evidence, self.models.shortlister.rank(evidence), self.settings)
+        ranking = honour_claims(self.models.shortlister.rank(evidence), candidates)
+        return Shortlist.of(candidates, evidence, ranking, self.settings)
 
     def score_and_relate(self, batch: Batch, shortlist: Shortlist) -> ScoredShortlist:
         """Step 3: the SA-ESF similarity to the context. Step 4: Milne-Witten relatedness, by Cypher."""
@@ -111,9 +119,12 @@ class Pipeline:
         costly = (signal for signal in SIGNALS if signal.shortlist_only)
         return ScoredShortlist(shortlist, shortlist.evidence.with_signals(costly, inputs), attention, graphs)
 
-    def choose(self, batch: Batch, candidates: Candidates, scored: ScoredShortlist) -> Decision:
+    def choose(
+        self, batch: Batch, candidates: Candidates, scored: ScoredShortlist, *, only_own: bool = False
+    ) -> Decision:
         """Step 5: the ranker weighs all signals, and GCS chooses each passage's entities together."""
         ranking = self.models.ranker.rank(scored.evidence)
+        ranking = honour_claims(ranking, scored.shortlist.candidates, only_own=only_own)
         mentions = scored.evidence.pair_mentions
         scores, winners = choose_jointly(
             scored.graphs, ranking.candidates, mentions, len(batch), self.models.gcs
@@ -140,6 +151,6 @@ class Pipeline:
     def _links(self, passages: list[Passage], request: Request) -> Iterator[PassageAnswers]:
         for batch in batch_passages(passages):
             give_way()
-            decision = self.decide(batch)
+            decision = self.decide(batch, only_own=request.only_own)
             answers = Answers.of(decision, self.models.calibration, request.threshold)
             yield from passage_answers(decision, answers, self.entities, request)

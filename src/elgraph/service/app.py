@@ -16,13 +16,16 @@ from elgraph.formats.escaping import json_text
 from elgraph.formats.html import render_page, view_data
 from elgraph.formats.nif import nif_chunks, read_request
 from elgraph.formats.results import to_json
+from elgraph.graph import own_entities
+from elgraph.graph.own.names import rows_named
 from elgraph.graph.queries import Entity
+from elgraph.graph.version import graph_version
 from elgraph.service import problems
 from elgraph.service.hosts import KnownHostsOnly, host_names
 from elgraph.service.lanes import Lanes
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
 from elgraph.turns import giving_way
-from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, VIA_BITS, name_key
+from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, name_key
 
 if TYPE_CHECKING:
     from elgraph import Linker
@@ -38,6 +41,10 @@ Threshold = Annotated[
     ),
 ]
 Top = Annotated[int, Query(ge=0, le=MAX_CANDIDATES, description="How many candidates to list for a mention.")]
+OnlyOwn = Annotated[bool, Query(description="Keep only the links to entities that you added.")]
+OnlyTypes = Annotated[
+    tuple[str, ...], Query(description="Keep only the links of this type. May be repeated.")
+]
 
 
 def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = ()) -> FastAPI:
@@ -68,7 +75,12 @@ def _linking_routes(linker: "Linker") -> APIRouter:
 
     @routes.post("/link", response_model=DocumentOut | list[DocumentOut])
     async def link(
-        request: Request, body: Annotated[DocumentsIn, Body()], top: Top = 0, threshold: Threshold = None
+        request: Request,
+        body: Annotated[DocumentsIn, Body()],
+        top: Top = 0,
+        threshold: Threshold = None,
+        only_own: OnlyOwn = False,
+        only_type: OnlyTypes = (),
     ) -> Response:
         """Link one document, or a list of them. The answer has the same shape and order."""
 
@@ -77,7 +89,9 @@ def _linking_routes(linker: "Linker") -> APIRouter:
             documents = [document.to_document(number) for number, document in enumerate(given, 1)]
             results = [
                 _json_in_turns(to_json(result, candidates=top > 0))
-                for result in linker.link_many(documents, top=top, threshold=threshold)
+                for result in linker.link_many(
+                    documents, top=top, threshold=threshold, only_own=only_own, only_types=only_type
+                )
             ]
             return f"[{', '.join(results)}]" if isinstance(body, list) else results[0]
 
@@ -88,7 +102,9 @@ def _linking_routes(linker: "Linker") -> APIRouter:
     @routes.post(
         "/nif", response_class=Response, responses={200: turtle}, openapi_extra={"requestBody": turtle}
     )
-    async def nif(request: Request, threshold: Threshold = None) -> Response:
+    async def nif(
+        request: Request, threshold: Threshold = None, only_own: OnlyOwn = False, only_type: OnlyTypes = ()
+    ) -> Response:
         """Link NIF in Turtle, as GERBIL sends it. Phrases in the request replace detection."""
         try:
             text = (await request.body()).decode("utf-8-sig")
@@ -96,7 +112,9 @@ def _linking_routes(linker: "Linker") -> APIRouter:
             raise InputError("Turtle must be sent as UTF-8.") from None
 
         def work() -> str:
-            results = linker.link_many(read_request(text), threshold=threshold)
+            results = linker.link_many(
+                read_request(text), threshold=threshold, only_own=only_own, only_types=only_type
+            )
             return "".join(giving_way(nif_chunks(results)))
 
         return await answer(request, work, TURTLE)
@@ -138,27 +156,31 @@ def _look_up_routes(linker: "Linker") -> APIRouter:
         """The entities that a name may refer to, the most often linked first."""
         graph, key = linker.graph, name_key(name, linker.build.language)
         counts: Counter[int] = Counter()
-        for place, row in enumerate(graph.candidates([key])[0]):
-            if row["entity"] != ABSENT and (place < MAX_CANDIDATES or row["via"] & VIA_BITS["own"]):
+        for row in graph.candidates([key])[0][:MAX_CANDIDATES]:
+            if row["entity"] != ABSENT:
                 counts[int(row["entity"])] += int(row["count"])
-        entities = graph.entities(list(counts)).values()
-        ranked = sorted(entities, key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title))
+        own = [row.id for row in rows_named(graph, [key])[0] if row.id is not None]
+        entities = own_entities.describe(graph, list({*counts, *own})).values()
+        ranked = sorted(
+            entities,
+            key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title, entity.entity_id),
+        )
         return [{**describe(entity), "count": counts[entity.id]} for entity in ranked]
 
     @routes.get("/entities/{title:path}", response_model=EntityOut, responses={404: problems.NOT_FOUND})
     def entity(title: str) -> object:
-        """An entity by its title or a redirect to it."""
-        graph = linker.graph
-        found = graph.entities(list(graph.resolve([title]).values()))
-        if not found:
-            raise HTTPException(404, f"No entity has the title {title!r}.")
-        return describe(*found.values())
+        """An entity by its id, its title or a redirect to it."""
+        if not (found := own_entities.look_up(linker.graph, title)):
+            raise HTTPException(404, f"No entity has the title or id {title!r}.")
+        return describe(found)
 
     @routes.get("/health")
     def health() -> Health:
         """Succeeds only if Neo4j answers."""
-        graph, build = linker.graph, linker.build
-        graph.revision()
-        return Health(wiki=build.wiki, build=build.id, entities=graph.entity_count)
+        graph = linker.graph
+        build = graph.build
+        return Health(
+            wiki=build.wiki, build=build.id, entities=graph.entity_count, version=graph_version(graph)
+        )
 
     return routes

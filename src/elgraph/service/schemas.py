@@ -1,7 +1,7 @@
 """The JSON that the service reads and writes, as its OpenAPI description shows it."""
 
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictInt, StrictStr, Tag, model_validator
 
@@ -10,7 +10,7 @@ from elgraph.entity_types import TYPES
 from elgraph.errors import InputError
 
 MAX_REQUEST_DOCUMENTS = 10_000
-_TYPES = f"One of {', '.join(TYPES)}."
+_TYPES = f"One of {', '.join(TYPES)}, or the type that you gave your entity."
 
 
 class MentionIn(BaseModel):
@@ -60,6 +60,7 @@ class CandidateOut(BaseModel):
     prior: float = Field(description="Its share of the links that use this name.")
     context: float | None = Field(description="The SA-ESF similarity.")
     coherence: float | None = Field(description="Its mean relatedness to the entities chosen nearby.")
+    entity_id: str = Field(description="As in links to it.")
 
 
 class LinkOut(BaseModel):
@@ -71,7 +72,10 @@ class LinkOut(BaseModel):
     qid: str | None
     confidence: float = Field(description="The probability that the answer, null included, is right.")
     type: str | None = Field(description=f"{_TYPES} Null if the knowledge base has no types.")
-    entity_id: str = Field(description="The Wikidata id, else the title; with no title, `nil:` and the name.")
+    entity_id: str = Field(
+        description="Your id, else the Wikidata id, else the title; with no title, `nil:` and the name."
+    )
+    corrected: bool = Field(description="Whether one of your corrections decided it.")
     candidates: list[CandidateOut] = Field([], description="Best first. Present if `top` is given.")
 
 
@@ -87,8 +91,9 @@ class EntityOut(BaseModel):
     description: str
     has_page: bool
     inlink_count: int
-    type: str | None = Field(description=f"{_TYPES} Null without types, and for an entity that you added.")
+    type: str | None = Field(description=f"{_TYPES} Null if it has none.")
     entity_id: str = Field(description="As in links to it.")
+    meta: dict[str, Any] = Field(description="The other columns of the row that you added.")
 
 
 class Meaning(EntityOut):
@@ -100,6 +105,7 @@ class Health(BaseModel):
     wiki: str
     build: str
     entities: int
+    version: str = Field(description="It changes whenever answers may.")
 
 
 class Problem(BaseModel):

@@ -12,7 +12,8 @@ import torch
 
 from elgraph.errors import InputError, NoBetterError
 from elgraph.graph.gold_labels import gold_entities
-from elgraph.graph.own_entities import list_own
+from elgraph.graph.own.name_filter import NameFilter
+from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.models import TUNED_PREFIX, Models, save_weights
 from elgraph.linker.one_thread import one_thread
 from elgraph.linker.pipeline import Pipeline
@@ -39,7 +40,9 @@ def tune(run: TrainingRun, source: Path, gold: "Sequence[GoldDocument]") -> None
     """Write the models in `source`, tuned from their untuned state, to the run's folder."""
     untuned = Models.load(source, run.build, untuned=True)
     run = replace(run, settings=untuned.settings)
-    pipeline = Pipeline(run.graph, untuned, list_own(run.graph))
+    # A corrected name has no rivals, so the rankers could learn nothing true from it.
+    catalogue = Catalogue(run.graph, NameFilter().updated(run.graph), corrections=False)
+    pipeline = Pipeline(run.graph, untuned, catalogue)
     examples = gold_examples(gold, pipeline)
     known = sum(entity is not None for example in examples for entity in example.entities)
     if known < _LEAST_MENTIONS:

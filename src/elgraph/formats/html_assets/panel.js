@@ -44,6 +44,7 @@ function heading(doc, link) {
     ),
     html("p", { class: "muted" }, html("b", {}, percent(link.confidence)), ` confidence ${verdict}`),
     html("p", { id: "identity", class: "muted" }, link.type && `${link.type} · `, html("bdi", {}, link.entity_id)),
+    link.corrected && html("p", { id: "corrected", class: "muted" }, "Your correction decided this."),
   );
 }
 

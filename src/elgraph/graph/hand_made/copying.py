@@ -23,13 +23,16 @@ from elgraph.graph.hand_made.values import (
 )
 from elgraph.graph.kinds import DOCUMENT_OF_PART, KINDS, STANDS_FOR
 from elgraph.graph.queries import Graph
+from elgraph.references import OWN
 
 _READ_NODES = f"""
 UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id
 WITH id, n, {KIND} AS kind
 WITH id, n, kind, CASE WHEN kind IS NULL THEN keys(n) ELSE $key_of[kind] + {ADDED_KEYS} END AS names
 RETURN id, kind, CASE WHEN kind IS NULL THEN labels(n) ELSE {ADDED_LABELS} END, {packed("n", "names")},
-  CASE WHEN 'document' IN $key_of[kind] THEN {DOCUMENT_OF_PART} END
+  CASE WHEN 'document' IN $key_of[kind] THEN {DOCUMENT_OF_PART} END,
+  CASE WHEN kind = 'ElgraphOwn' OR (kind = 'ElgraphEntity' AND n.id < 0)
+    THEN coalesce(n.own_key, '{OWN}' + n.title) END
 """
 _READ_RELATIONSHIPS = f"""
 UNWIND $ids AS id MATCH (n)-[r]->(m) WHERE elementId(r) = id
@@ -114,12 +117,23 @@ def _read_nodes(connection: Connection, ids: Sequence[str]) -> Iterator[list[_No
         yield [_node(*row) for row in rows]
 
 
-def _node(id_: str, label: str | None, labels: list[str], pairs: list[Any], document: str | None) -> _Node:
+def _node(
+    id_: str,
+    label: str | None,
+    labels: list[str],
+    pairs: list[Any],
+    document: str | None,
+    own_key: str | None,
+) -> _Node:
     if label is None:
         return _Node(id_, labels, dict(pairs), is_ours=False)
     properties = dict(pairs) | {STANDS_FOR: [None, label]}
-    if document is not None:
-        properties["document"] = [None, document]
+    # Format 1 has no `own_key`, so it is made from the title.
+    properties |= {
+        name: [None, value]
+        for name, value in (("document", document), ("own_key", own_key))
+        if value is not None
+    }
     return _Node(id_, [*filter(None, [KINDS[label].readable_label]), *labels], properties, is_ours=True)
 
 

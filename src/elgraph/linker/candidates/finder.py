@@ -13,11 +13,13 @@ import numpy as np
 from elgraph.arrays import Ints
 from elgraph.linker.candidates.held_out_page import subtract_pages
 from elgraph.linker.candidates.merging import Candidates, Hits, LookUp, merge_hits
-from elgraph.linker.candidates.name_table import COUNTS, NameTable
+from elgraph.linker.candidates.name_table import NameTable
 from elgraph.linker.candidates.respelling import Respelling
 from elgraph.linker.mentions.lexicon import Lexicon
 from elgraph.linker.mentions.passages import Batch
 from elgraph.linker.mentions.spelling import number_key, part_keys, spelling
+from elgraph.linker.own.claims import with_claims
+from elgraph.linker.own.passages import rulings_of
 from elgraph.linker.settings import TrainingSettings
 from elgraph.wiki.names import CUT_NAME, VIA_BITS
 
@@ -40,10 +42,17 @@ class CandidateFinder:
     settings: TrainingSettings
 
     def find(self, batch: Batch) -> Candidates:
-        queries = self.queries(batch)
-        hits = _with_own_surnames(self._ask(batch, queries), queries)
+        queries, rulings = self.queries(batch), rulings_of(batch)
+        hits = self._ask(batch, queries)
         best_known = np.zeros(len(batch), np.int64)
         np.maximum.at(best_known, hits.mentions, hits.rows["inlinks"] * (hits.rows["via"] & ~_WEAK_NAME > 0))
+        if rulings:
+            exact = np.searchsorted([query.mention for query in queries], np.arange(len(batch)))
+            claimed = [claim.entity for ruling in rulings.values() for claim in ruling.claims]
+            hits = with_claims(hits, rulings, exact, batch.letter_cases, self.names.inlinks(claimed))
+            # A name that the user knows needs no guesses.
+            sure = [mention for mention, ruling in rulings.items() if ruling.is_sure]
+            best_known[sure] = np.iinfo(np.int64).max
         hits = hits.joined(self._ask(batch, self._guesses(batch.names, best_known)), len(queries))
         return merge_hits(hits, batch.letter_cases, self.settings)
 
@@ -91,14 +100,3 @@ class CandidateFinder:
         mentions = np.array([query.mention for query in queries], np.int64)
         kinds = np.array([query.kind for query in queries], np.int64)
         return Hits(rows, mentions[places], kinds[places], places)
-
-
-def _with_own_surnames(hits: Hits, queries: list[Query]) -> Hits:
-    """The graph knows Wikipedia's entities by their surnames too. The user's get theirs from the text."""
-    own = (hits.kinds == LookUp.LONG_FORM) & (hits.rows["via"] & VIA_BITS["own"] > 0)
-    if not own.any():
-        return hits
-    rows, mentions = hits.rows[own], hits.mentions[own]
-    rows[list(COUNTS)], rows["via"] = 0, VIA_BITS["tail"]
-    exact_queries = np.searchsorted([query.mention for query in queries], mentions)
-    return hits.joined(Hits(rows, mentions, np.full(len(rows), LookUp.EXACT), exact_queries))

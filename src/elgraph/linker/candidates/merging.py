@@ -24,6 +24,12 @@ class LookUp(IntEnum):
     NEAR_MISS = 5
 
 
+# What the user's data says of a pair. See `linker/own/`.
+CLAIM = np.dtype(
+    [("is_claim", "?"), ("is_trusted", "?"), ("is_corrected", "?"), ("support", "f4"), ("spelling", "f4")]
+)
+
+
 class Hits(NamedTuple):
     """The rows that a batch's queries found, with the mention, `LookUp` and number of the query of each."""
 
@@ -60,6 +66,7 @@ class Candidates:
     same_case_counts: Floats
     inlinks: Floats
     via: Ints
+    claims: Rows  # of CLAIM
     # [pairs, LookUp]
     shares_by_look_up: Floats
     log_weights_by_look_up: Floats
@@ -125,6 +132,7 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
         same_case_counts=same_case[chosen],
         inlinks=inlinks[chosen],
         via=via[chosen],
+        claims=np.zeros(len(chosen), CLAIM),
         shares_by_look_up=shares_by_look_up[kept],
         log_weights_by_look_up=by_look_up(np.log1p(weights))[kept],
         is_full_by_look_up=by_look_up(is_full)[kept],

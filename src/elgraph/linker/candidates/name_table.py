@@ -1,4 +1,4 @@
-"""What the graph holds under each name key, cached."""
+"""What the wiki has under each name key, cached."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -20,7 +20,6 @@ COUNTS = (
 )  # the links that use a name for an entity: all, in lower case, in capitals
 ROW = np.dtype([(name, "i4") for name in ("entity", *COUNTS, "via", "inlinks", "has_page")])
 Rows = NDArray[Any]
-_LEAST_OWN_COUNT = 10
 
 
 class NameTable:
@@ -37,6 +36,10 @@ class NameTable:
         sizes = np.fromiter(map(len, found), np.int64, len(found)) // ROW.itemsize
         return np.frombuffer(bytearray().join(found), ROW), np.repeat(np.arange(len(keys)), sizes)
 
+    def inlinks(self, entities: Sequence[int]) -> dict[int, int]:
+        counts = self._entities.profiles(np.array(entities, np.int64))["inlinks"].tolist()
+        return dict(zip(entities, counts, strict=True))
+
     def _fetch(self, keys: list[str]) -> list[bytes]:
         stored, places = self._graph.candidates(keys)
         rows = np.zeros(len(stored), ROW)
@@ -45,14 +48,9 @@ class NameTable:
         rows, places = _folded(rows, places, self._entities.canonical(rows["entity"]))
         profiles = self._entities.profiles(rows["entity"])
         rows["inlinks"], rows["has_page"] = profiles["inlinks"], profiles["has_page"]
-        is_red, is_own = rows["entity"] == ABSENT, rows["via"] & VIA_BITS["own"] > 0
+        is_red = rows["entity"] == ABSENT
         rows["inlinks"][is_red], rows["has_page"][is_red] = 0, True
-        # What the wiki lacks under a name, the user has supplied.
-        kept = ~(is_red & np.isin(places, places[is_own]))
-        rows, places, is_own = rows[kept], places[kept], is_own[kept]
         bounds = np.searchsorted(places, np.arange(len(keys) + 1)).tolist()
-        for place in np.unique(places[is_own]).tolist():
-            _level_with_namesakes(rows[bounds[place] : bounds[place + 1]])
         data = rows.tobytes()
         return [data[start * ROW.itemsize : stop * ROW.itemsize] for start, stop in pairwise(bounds)]
 
@@ -75,13 +73,3 @@ def _folded(rows: Rows, places: Ints, canonical: Ints) -> tuple[Rows, Ints]:
         merged[name] = np.add.reduceat(rows[name], starts)
     merged["via"] = np.bitwise_or.reduceat(rows["via"], starts)
     return merged, places[order[starts]]
-
-
-def _level_with_namesakes(rows: Rows) -> None:
-    """No page links to the user's names. Each is made as popular as its best namesake, so context decides."""
-    own = rows["via"] & VIA_BITS["own"] > 0
-    best = rows[np.argmax(rows["count"] - rows["lower"])].copy()
-    rows["count"][own] = max(best["count"] - best["lower"], _LEAST_OWN_COUNT)
-    rows["lower"][own], rows["upper"][own] = 0, best["upper"]
-    rows["inlinks"][own] = np.maximum(rows["inlinks"][own], max(best["inlinks"], _LEAST_OWN_COUNT))
-    rows["via"][own] |= VIA_BITS["title"]

@@ -1,4 +1,4 @@
-"""Finds the names in a text with the tagger, and adds the user's names and, on request, everyday concepts."""
+"""Finds the names in a text with the tagger, and adds everyday concepts on request."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ import torch
 
 from elgraph.arrays import Floats, Ints, ranges
 from elgraph.documents import MAX_MENTION_CHARACTERS, Span
-from elgraph.embeddings.hashing import hash_strings
 from elgraph.entity_types import TYPES
 from elgraph.languages import rules_of
 from elgraph.linker.mentions.layout import PlainText, contact_details
@@ -51,15 +50,10 @@ class TaggedText:
 
 
 class MentionDetector:
-    def __init__(self, models: "Models", own_names: Iterable[str], *, concepts: bool) -> None:
+    def __init__(self, models: "Models", *, concepts: bool) -> None:
         self._models, self._concepts = models, concepts
         self._rules = rules_of(models.words.vocabulary.language)
         self._has_types = models.entities.types[:1].any()
-        # The user's names are always detected, but in lower case only if they were given so.
-        ordered = sorted(own_names, key=lambda name: name != name.lower())
-        keys = [name_key(name, models.words.vocabulary.language) for name in ordered]
-        self._own_hashes, first = np.unique(hash_strings(keys)[0], return_index=True)
-        self._own_is_lower = np.array([ordered[at] == ordered[at].lower() for at in first], bool)
 
     @torch.inference_mode()
     def tag(self, text: str) -> TaggedText:
@@ -91,8 +85,8 @@ class MentionDetector:
             return []
         lower_shares, settings = self._models.words.vocabulary.lower_share[tagged.ids], self._models.settings
         found = name_ranges(words, tagged.inside, tagged.continues, lower_shares, self._rules, settings)
-        if self._concepts or len(self._own_hashes):
-            found = _longest(np.concatenate([*self._listed_phrases(words), found]), len(words))
+        if self._concepts:
+            found = longest_ranges(np.concatenate([*self._listed_phrases(words), found]), len(words))
         give_way()
         first, end = found.T
         starts, stops = words.starts[first], words.ends[end - 1]
@@ -112,23 +106,15 @@ class MentionDetector:
         for start in range(0, len(words), _WORDS_AT_ONCE):
             give_way()
             part = words.part(start, start + _WORDS_AT_ONCE + MAX_NAME_WORDS)
-            if len(self._own_hashes):
-                first, end, rows = known_phrases(part, self._own_hashes, MAX_NAME_WORDS)
-                not_lower = np.append(0, np.cumsum(part.shapes != LOWER))
-                is_wanted = (not_lower[end] > not_lower[first]) | self._own_is_lower[rows]
-                yield start + np.column_stack([first, end])[is_wanted]
-            if self._concepts:
-                first, end, rows = known_phrases(part, lexicon.hashes, _LONGEST_CONCEPT)
-                breaks = np.cumsum((part.gaps >= COMMA) | (part.gaps == DOT))
-                is_concept = (
-                    lexicon.entries["linked_otherwise"][rows] >= self._models.settings.concept_threshold
-                )
-                closing, length = part.shapes[end - 1], part.ends[end - 1] - part.starts[first]
-                is_concept &= ((closing == LOWER) & (length > 2)) | ((closing == CASELESS) & (length > 1))
-                yield start + np.column_stack([first, end])[is_concept & (breaks[first] == breaks[end - 1])]
+            first, end, rows = known_phrases(part, lexicon.hashes, _LONGEST_CONCEPT)
+            breaks = np.cumsum((part.gaps >= COMMA) | (part.gaps == DOT))
+            is_concept = lexicon.entries["linked_otherwise"][rows] >= self._models.settings.concept_threshold
+            closing, length = part.shapes[end - 1], part.ends[end - 1] - part.starts[first]
+            is_concept &= ((closing == LOWER) & (length > 2)) | ((closing == CASELESS) & (length > 1))
+            yield start + np.column_stack([first, end])[is_concept & (breaks[first] == breaks[end - 1])]
 
 
-def _longest(spans: Ints, word_count: int) -> Ints:
+def longest_ranges(spans: Ints, word_count: int) -> Ints:
     """The ranges that remain when longer ones, then earlier ones, take their words first. In order."""
     taken, kept = bytearray(word_count), []
     firsts, ends = spans.T

@@ -20,6 +20,8 @@ class Request:
     threshold: float | None
     top: int
     explain: bool
+    only_own: bool = False
+    only_types: frozenset[str] = frozenset()  # by `type_key`; if empty, all
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,7 @@ class Answers:
         )
         probabilities, missed = np.exp(ranking.candidates, dtype=float), np.exp(ranking.missed, dtype=float)
         nil = np.exp(ranking.nil, dtype=float) + missed
+        probabilities[decision.shortlist.candidates.claims["is_corrected"]] = 1
         winning = np.append(probabilities, 0)[winners]
         is_linked = (winners >= 0) & (winning >= (nil if threshold is None else threshold))
         return cls(probabilities, missed, is_linked, np.where(is_linked, winning, nil))

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from elgraph.documents import Candidate, Document, Link, Relation
-from elgraph.entity_types import TYPES
+from elgraph.entity_types import TYPES, type_key
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.queries import Entity
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.mentions.passages import Mention
 from elgraph.linker.mentions.spelling import MAX_WORDS, spelling
+from elgraph.linker.own.passages import rulings_of
 from elgraph.linker.results.decision import Answers, Decision, Request
 from elgraph.linker.results.top_candidates import TopCandidates
 from elgraph.turns import giving_way
@@ -28,6 +29,7 @@ class Answer(NamedTuple):
     type: str | None
     confidence: float
     candidates: tuple[Candidate, ...]
+    is_corrected: bool
 
 
 class PassageAnswers(NamedTuple):
@@ -42,18 +44,22 @@ def passage_answers(
     chosen = decision.shortlist.candidates.entities[decision.winners[linked]]
     records = entities.records(chosen.tolist())
     winners = dict(zip(linked.tolist(), map(records.__getitem__, chosen.tolist()), strict=True))
-    # NIL, and the user's entities, have the type that the text suggests.
+    # NIL, and an entity of the user's to which they gave none, have the type that the text suggests.
     shares = batch.types.copy()
     shares[linked[chosen >= 0]] = entities.type_shares(chosen[chosen >= 0])
     types = [
         TYPES[type_] if share else None
         for type_, share in zip(shares.argmax(axis=1).tolist(), shares.max(axis=1).tolist(), strict=True)
     ]
+    for at, entity in winners.items():
+        if any(row.type for row in entity.own):
+            types[at] = entity.type
+    corrected = {at for at, ruling in rulings_of(batch).items() if ruling.is_corrected}
     top = TopCandidates(decision, answers, entities, request) if request.top else None
     candidates = top.by_mention() if top else {}
     rows = enumerate(zip(batch.mentions, types, answers.confidences.round(4).tolist(), strict=True))
     found = [
-        Answer(mention, winners.get(at), type_, sure, candidates.get(at, ()))
+        Answer(mention, winners.get(at), type_, sure, candidates.get(at, ()), at in corrected)
         for at, (mention, type_, sure) in rows
     ]
     graphs = {graph.first_mention: graph for graph in decision.scored.graphs} if request.explain else {}
@@ -62,7 +68,9 @@ def passage_answers(
         yield PassageAnswers(wanted, top.relations(graphs[first]) if top and first in graphs else [])
 
 
-def linked_document(document: Document, parts: list[PassageAnswers], language: str) -> LinkedDocument:
+def linked_document(
+    document: Document, parts: list[PassageAnswers], language: str, request: Request
+) -> LinkedDocument:
     answers = sorted(
         (answer for part in parts for answer in part.answers), key=lambda answer: answer.mention.slot
     )
@@ -84,15 +92,31 @@ def linked_document(document: Document, parts: list[PassageAnswers], language: s
     links = []
     for answer in giving_way(answers):
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
-        _, entity, _, confidence, candidates = answer if answer.entity == shared.entity else _lent(shared)
+        if answer.entity != shared.entity:
+            answer = _lent(shared)
+        entity, name = answer.entity, document.text[start:end]
+        type_, entity_id = (shared.type, entity.entity_id) if entity else unknown(shared)
+        if not _is_wanted(entity, type_, request):
+            if document.mentions is None:
+                continue
+            # A given mention always gets a link.
+            entity, entity_id = None, nil_id(shared.mention.name, language) if entity else entity_id
         title, url, qid = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
-        identity = (shared.type, entity.entity_id) if entity else unknown(shared)
-        name = document.text[start:end]
-        links.append(Link(start, end, name, title, url, qid, confidence, candidates, *identity))
-    relations = {(each.source, each.target): each for part in parts for each in part.relations}
+        found = (title, url, qid, answer.confidence, answer.candidates, type_, entity_id, answer.is_corrected)
+        links.append(Link(start, end, name, *found, reference=entity.reference if entity else None))
+    relations = {each.references: each for part in parts for each in part.relations}
+    if request.only_own or request.only_types:
+        shown = {candidate.reference for link in links for candidate in link.candidates}
+        relations = {ends: each for ends, each in relations.items() if shown.issuperset(ends)}
     return LinkedDocument(
         document.id, document.text, tuple(links), tuple(relations.values()), origin=document.origin
     )
+
+
+def _is_wanted(entity: Entity | None, type_: str | None, request: Request) -> bool:
+    if request.only_own and not (entity and entity.own):
+        return False
+    return not request.only_types or type_key(type_ or "") in request.only_types
 
 
 def nil_id(name: str, language: str) -> str:

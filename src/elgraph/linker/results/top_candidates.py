@@ -67,9 +67,17 @@ class TopCandidates:
                 coherence[place] if is_listed else None,
                 _opening(entity.description) if explain else "",
                 attention[place] if attention and is_listed else (),
+                entity.entity_id,
+                reference=entity.reference,
             )
 
-        return {mention: tuple(describe(*row) for row in rows) for mention, rows in self._shown.items()}
+        return {
+            mention: tuple(describe(row, place) for row, place in rows if self._is_wanted(entities[row]))
+            for mention, rows in self._shown.items()
+        }
+
+    def _is_wanted(self, entity: int) -> bool:
+        return not self._request.only_own or bool(self._records[entity].own)
 
     def _chosen(self, graph: CandidateGraph) -> tuple[Ints, Ints]:
         """The passage's mentions that have an answer, and the node of each."""
@@ -114,9 +122,13 @@ class TopCandidates:
                     for at in np.argsort(-strengths, stable=True)[:_RELATIONS_PER_CANDIDATE].tolist():
                         other = int(others[at])
                         ties[min(node, other), max(node, other)] = round(float(strengths[at]), 4)
-        titles = {node: self._records[int(graph.entities[node])].title for pair in ties for node in pair}
-        named = [(sorted((titles[a], titles[b])), value) for (a, b), value in ties.items() if value > 0]
-        return [Relation(source, target, value) for (source, target), value in named]
+        ends = {node: self._records[int(graph.entities[node])] for pair in ties for node in pair}
+        named = [
+            (sorted((ends[node].title, ends[node].reference) for node in pair), value)
+            for pair, value in ties.items()
+            if value > 0
+        ]
+        return [Relation(a[0], b[0], value, references=(a[1], b[1])) for (a, b), value in named]
 
 
 def _opening(description: str) -> str:

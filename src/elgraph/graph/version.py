@@ -1,0 +1,44 @@
+"""One string that changes whenever answers may: the code's version, the build, its models and its edition.
+
+The edition is a random mark that each change to the catalogue or the corrections leaves in the graph. The
+home keeps a copy, so that `info` can tell the version without starting Neo4j.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+
+from elgraph.graph.queries import Graph
+from elgraph.graph.schema import STAMP, missing_graph
+from elgraph.home import Build, write_atomically
+
+_UNEDITED = "0"
+
+
+def graph_version(graph: Graph) -> str:
+    if not (rows := graph.connection.read(f"{STAMP} RETURN stamp.edition")):
+        raise missing_graph(graph.connection, graph.build)
+    return _version(graph.build, rows[0][0] or _UNEDITED)
+
+
+def recorded_version(build: Build) -> str | None:
+    """None if a change was cut short, so that only the graph knows."""
+    try:
+        edition = (build.edits / "edition").read_text(encoding="utf-8")
+    except FileNotFoundError:
+        edition = _UNEDITED
+    return _version(build, edition) if edition else None
+
+
+@contextmanager
+def recording_edition(build: Build, edition: str) -> Iterator[None]:
+    """Around the transaction that makes this edition."""
+    write_atomically(build.edits / "edition", "")
+    yield
+    with suppress(OSError):
+        write_atomically(build.edits / "edition", edition)
+
+
+def _version(build: Build, edition: str) -> str:
+    models = build.models.name.rpartition("-")[2] if build.models else "untrained"
+    return f"{version('elgraph')}+{build.id}.{models}.{edition}"

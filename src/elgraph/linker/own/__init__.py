@@ -1,0 +1,1 @@
+"""What the user's catalogue and corrections add to each step of linking."""
