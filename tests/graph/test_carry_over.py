@@ -47,7 +47,7 @@ def test_the_same_dump_gives_the_same_graph_however_often_it_is_tried(
 
         def without_own_ids(graph):
             rows = (row for row in snapshot(graph) if "ElgraphNameFilter" not in row)
-            return sorted(re.sub(r"-\d+(?=[\]),])|'since', \d+", "own", row) for row in rows)
+            return sorted(re.sub(r"-\d+(?=[\]),])|'first_revision', \d+", "own", row) for row in rows)
 
         assert without_own_ids(new) == without_own_ids(old)
 

@@ -117,6 +117,27 @@ def test_a_link_keeps_its_meaning_and_outlives_its_target(graph):
     assert next(backup(graph)).links == ("own:Bob", "wiki:Sun")
 
 
+def test_a_row_that_comes_again_with_an_id_gains_it(graph):
+    """0.1.0 ignored ids, so its users' files do this once."""
+    old = [
+        OwnEntity("Ann", links=["Bob"]),
+        OwnEntity("Bob", "A cook."),
+        OwnEntity("Cy", "A cat."),
+        OwnEntity("Sun"),
+    ]
+    add_entities(graph, old)
+    bob = look_up(graph, "Bob")
+    new = [
+        replace(old[1], id="1"),
+        OwnEntity("Cy", "A dog.", id="2"),
+        OwnEntity("Sun", id="3", links=["Bob"]),
+    ]
+    assert add_entities(graph, new) == AddSummary(["2"], ["1", "3"], namesakes=["Cy"])
+    assert look_up(graph, "1").id == look_up(graph, "own:Bob").id == bob.id and look_up(graph, "3").id < 0
+    add_entities(graph, [replace(new[0], title="Robert")])
+    assert [(each.label, each.links) for each in backup(graph)][::4] == [("Ann", ("id:1",)), ("3", ("id:1",))]
+
+
 def test_a_dry_run_and_a_refused_change_change_nothing(graph, snapshot, monkeypatch):
     add_entities(graph, [PROJECT])
     before = snapshot(graph), graph_version(graph)

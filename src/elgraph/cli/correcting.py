@@ -58,8 +58,8 @@ _format_option = click.option(
 @click.group(
     invoke_without_command=True,
     epilog=examples(
-        "corrections",
-        "corrections --format csv > fixes.csv",
+        "corrections list",
+        "corrections list --format csv > fixes.csv",
         "corrections add fixes.csv",
         "corrections remove Jordan",
     ),

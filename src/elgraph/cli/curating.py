@@ -9,6 +9,7 @@ import click
 from elgraph.cli.options import chosen_progress, encoding_option, examples, knowledge_base_options, live_graph
 from elgraph.cli.output import counted, print_line, print_note, print_rows, write
 from elgraph.formats.escaping import json_text
+from elgraph.references import OWN
 
 if TYPE_CHECKING:
     from elgraph.graph.own.planning import AddSummary, IfPageExists
@@ -65,6 +66,10 @@ def _print_summary(summary: "AddSummary", dry_run: bool) -> None:
         _print_some("New", [*map(repr, summary.added)])
         _print_some("Updated", [*map(repr, summary.updated)])
     _print_some("On Wikipedia's pages", [f"{row!r} on {page!r}" for row, page in summary.extended.items()])
+    _print_some(
+        "Earlier rows with the same title and no id stay, until you `remove` them",
+        [repr(OWN + title) for title in summary.namesakes],
+    )
     _print_some(
         "Not in the knowledge base, and kept for when it is", [*map(repr, dict.fromkeys(summary.gone))]
     )

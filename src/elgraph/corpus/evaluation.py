@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from elgraph.documents import MAX_CANDIDATES, Document, Link, LinkedText
+from elgraph.documents import MAX_CANDIDATES, Document, Link, LinkedText, entity_key
 from elgraph.errors import InputError
 from elgraph.formats.labels import GoldDocument, has_answers
 from elgraph.graph.gold_labels import gold_entities
+from elgraph.graph.own_entities import describe
 from elgraph.graph.queries import Graph
 
 if TYPE_CHECKING:
@@ -94,14 +95,16 @@ def evaluate(
 
 
 def known_titles(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, str]:
-    """Each gold label that the graph knows, with the title of its entity."""
-    return {label: entity.title for label, entity in gold_entities(graph, gold).items()}
+    """Each gold label that the graph knows, with the `entity_key` of its entity."""
+    found = gold_entities(graph, gold)
+    own = describe(graph, [entity.id for entity in found.values() if entity.id < 0])
+    return {label: own[each.id].reference if each.id in own else each.title for label, each in found.items()}
 
 
 def most_frequent_sense(link: Link) -> str | None:
     """The candidate with the highest prior. Ties go by title, so that they owe nothing to our ranking."""
     best = min(link.candidates, key=lambda c: (-c.prior, c.title != link.text, c.title), default=None)
-    return None if best is None else best.title
+    return None if best is None else entity_key(best)
 
 
 def score_given(
@@ -115,12 +118,13 @@ def score_given(
         for mention, link in zip(document.mentions, result.links, strict=True):
             title = known.get(mention.title or "")
             in_knowledge_base += title is not None
-            recalled += any(candidate.title == title for candidate in link.candidates)
-            ours.add(link.title, title)
+            recalled += any(entity_key(candidate) == title for candidate in link.candidates)
+            answer = entity_key(link) or None
+            ours.add(answer, title)
             baseline.add(most_frequent_sense(link), title)
             # In these two, NIL is right for an entity that the knowledge base lacks.
-            right_answers += mention.title is not None and link.title == title
-            marks.append((link.confidence, link.title == title))
+            right_answers += mention.title is not None and answer == title
+            marks.append((link.confidence, answer == title))
     titled = _titled(gold)
     return Scores(
         documents=len(gold),
@@ -145,7 +149,7 @@ def score_detected(
         titles = {(each.start, each.end): known.get(each.title) for each in document.mentions if each.title}
         for link in result.links:
             title = titles.get((link.start, link.end))
-            ours.add(link.title, title)
+            ours.add(entity_key(link) or None, title)
             baseline.add(most_frequent_sense(link), title)
     titled = _titled(gold)
     return Measures.of(ours.right, ours.answered, titled), Measures.of(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +21,6 @@ _COLUMNS = Columns(
     required="name",
     other_names={"entity": "to"} | dict.fromkeys(("not a name", "not-a-name"), "not_a_name"),
 )
-_KNOWN = (*FIELDS, FORMAT_FIELD, "note", "")
 _YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "", "0", "0.0", "none", "nan")
 
 
@@ -58,11 +58,10 @@ def _correction(record: Record) -> Correction:
     # Only our CSV has the format's number as text, and guards its cells against spreadsheets.
     if (from_backup := is_backup(record)) and isinstance(record[FORMAT_FIELD], str):
         record = {name: unescaped_cell(cell) for name, cell in record.items()}
-    # A misspelt "near" would make the correction hold everywhere.
-    if other := next(
-        (name for name in record if name not in _KNOWN and record[name] not in (None, "")), None
-    ):
-        raise InputError(f"has the unknown field {other!r:.60}. The fields are {', '.join(FIELDS)} and note.")
+    # Other columns are ignored, but a misspelt "near" would make the correction hold everywhere.
+    others = [name for name in record if name[:1] == "n" and name not in FIELDS and record[name]]
+    if misspelt := get_close_matches("near", others, cutoff=0.55):
+        raise InputError(f"has the field {misspelt[0]!r:.60}. Name it near, or give it a name unlike that.")
     if not (name := text_in(record, "name", numbers=True)):
         raise InputError("has no name.")
     near = record.get("near")

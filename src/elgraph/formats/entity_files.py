@@ -1,5 +1,6 @@
 """The user's catalogue, from CSV or JSON Lines, and as the lines of a backup."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _COLUMNS = Columns(
     keeps_others=True,
 )
 _NOT_META = {*FIELDS, FORMAT_FIELD, "from_backup", ""}
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _NOTED_COLUMNS = 20
 
 
@@ -51,6 +53,8 @@ def backup_record(entity: OwnEntity) -> Record:
 def _entity(record: Record) -> OwnEntity:
     if not (title := text_in(record, "title")):
         raise InputError("has no title.")
+    if _ROUNDED.fullmatch(id_ := text_in(record, "id", numbers=True)):
+        raise InputError(f"has the id {id_}, which a spreadsheet has rounded. Save that column as text.")
     meta = {name: value for name, value in record.items() if name not in _NOT_META and _is_filled(value)}
     if isinstance(meta.get("meta"), dict):
         meta |= meta.pop("meta")
@@ -60,7 +64,7 @@ def _entity(record: Record) -> OwnEntity:
         aliases=names_in(record, "aliases"),
         links=names_in(record, "links"),
         url=text_in(record, "url") or None,
-        id=text_in(record, "id", numbers=True) or None,
+        id=id_ or None,
         type=text_in(record, "type", numbers=True) or None,
         same_as=text_in(record, "same_as") or None,
         meta=meta,

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from elgraph.errors import InputError, LimitError
-from elgraph.references import PAGE, own_reference
+from elgraph.references import NO_PAGE, PAGE, own_reference
 from elgraph.wiki.names import MAX_NAME_CHARACTERS
 
 MAX_DESCRIPTION_CHARACTERS = 10_000
@@ -66,6 +66,19 @@ class OwnEntity:
     def has_details(self) -> bool:
         """Whether it says what the entity is, which would be wrong on a namesake's page."""
         return bool(self.description or self.url or self.type)
+
+    def says_all_of(self, other: "OwnEntity") -> bool:
+        """Whether nothing is lost if it takes the other's place."""
+        return (
+            all(
+                getattr(other, name) in (None, "", getattr(self, name))
+                for name in ("description", "url", "type")
+            )
+            and other.same_as in (None, NO_PAGE, self.same_as)
+            and {*other.aliases} <= {*self.aliases}
+            and {*other.links} <= {*self.links}
+            and other.meta.items() <= self.meta.items()
+        )
 
     def meta_json(self) -> str | None:
         try:

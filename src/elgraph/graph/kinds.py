@@ -73,7 +73,7 @@ KINDS = {
         ("(n:ElgraphOwn {own_key: key.own_key})",),
         (
             *("description", "aliases", "links", "url", "id", "type", "same_as", "meta"),
-            *("page", "qid", "targets", "since", "until"),
+            *("page", "qid", "targets", "former_key", "first_revision", "end_revision"),
         ),
         ("DESCRIBES", "LINKS_TO"),
     ),

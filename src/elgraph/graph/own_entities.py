@@ -109,10 +109,10 @@ def copy_entities(old: Graph, new: Graph) -> None:
             targets = tuple(settled[each].reference if each in settled else each for each in row.targets)
             if row.page:
                 page = pages[row.page, row.qid]
-                row = StoredEntity(page.id, row.entity, page.title, page.qid, targets)
+                row = replace(row, id=page.id, page=page.title, qid=page.qid, targets=targets)
             else:
                 id_ = before.id if before and not before.page else next(new_ids)
-                row = StoredEntity(id_, row.entity, None, None, targets)
+                row = replace(row, id=id_, targets=targets)
             if row == before:
                 del present[row.entity.key]
             else:

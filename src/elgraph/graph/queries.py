@@ -37,6 +37,7 @@ RETURN COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}}) RETURN [block, n.bounds, n.packed]
 }}
 """
+# Adding 0 keeps the planner off the index of ids.
 _TITLES = f"""
 UNWIND $titles AS title
 OPTIONAL MATCH (e:ElgraphEntity {{title: title, {OURS}}}) WHERE e.id + 0 >= 0

@@ -45,6 +45,7 @@ def corrected(linker, text, *mentions, **options):
         ("Abraham Lincoln spoke. Then Lincoln left the embassy.", [("Lincoln", "Angola")]),
         ("Abraham Lincoln spoke. Then Lincoln left.", []),
         ("Will you see? He will ask Will.", [("Will", "Ayn Rand")]),
+        ("We bought from Georgia Inc. today.", []),
         ("The state of Alaska is cold.", [("Alaska", None)]),
     ],
 )

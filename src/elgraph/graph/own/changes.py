@@ -41,9 +41,9 @@ _WHAT_HANGS_ON = """
 RETURN elementId(o), [(o)-[:DESCRIBES]->(e:ElgraphEntity) WHERE e.id < 0 | e.id],
   [(name:ElgraphName)-[:NAMES]->(o) | name.key]
 """
-_REPLACED = f"{_ROWS} WHERE o.until <= $revision {_SOME} {_WHAT_HANGS_ON}"
-_UNCOMMITTED = f"{_ROWS} WHERE o.since > $revision {_SOME} {_WHAT_HANGS_ON}"
-_REPRIEVE = f"{_ROWS} WHERE o.until > $revision {_SOME} REMOVE o.until RETURN true"
+_REPLACED = f"{_ROWS} WHERE o.end_revision <= $revision {_SOME} {_WHAT_HANGS_ON}"
+_UNCOMMITTED = f"{_ROWS} WHERE o.first_revision > $revision {_SOME} {_WHAT_HANGS_ON}"
+_REPRIEVE = f"{_ROWS} WHERE o.end_revision > $revision {_SOME} REMOVE o.end_revision RETURN true"
 _DELETE_ROWS = f"UNWIND $ids AS id MATCH (n:ElgraphOwn) WHERE elementId(n) = id {DELETE_NODES}"
 _DELETE_UNUSED_NAMES = f"""
 UNWIND $keys AS key
@@ -55,9 +55,9 @@ _ENTITIES = f"UNWIND $ids AS id MATCH (n:ElgraphEntity {{id: id, {OURS}}})"
 # A title that is set stays in its index for this transaction, even if its node is then deleted.
 _RETITLE = f"""
 {_ENTITIES}
-WITH n, head([(o:ElgraphOwn)-[:DESCRIBES]->(n) | o.title]) AS title
-FOREACH (_ IN CASE WHEN title <> n.title THEN [1] END | SET n.title = title)
-WITH n, title WHERE title IS NULL
+WITH n, head([(o:ElgraphOwn)-[:DESCRIBES]->(n) | o]) AS row
+FOREACH (_ IN CASE WHEN row IS NOT NULL THEN [1] END | SET n.title = row.title, n.own_key = row.own_key)
+WITH n, row WHERE row IS NULL
 RETURN n.id
 """
 _DELETE_ENTITIES = f"{_ENTITIES} {DELETE_NODES}"

@@ -11,7 +11,7 @@ from elgraph.graph.bolt import Run
 from elgraph.graph.own.rows import ENTITY_OF_ROW, IS_LIVE, parts
 from elgraph.graph.queries import Found, Graph, find_qids, find_titles, spellings
 from elgraph.graph.schema import OURS, STAMP
-from elgraph.references import ID, PAGE, bare, is_reference
+from elgraph.references import ID, OWN, PAGE, bare, is_reference
 from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, name_key
 from elgraph.wiki.titles import USUAL_CASE, TitleCase
 
@@ -23,7 +23,8 @@ _PREFIX_LENGTHS = (2, 4, 7, 12)
 _NAMED = f"WHERE {IS_LIVE} RETURN [text, coalesce(o.own_key, 'own:' + o.title), o.title, {ENTITY_OF_ROW}]"
 _ROWS = f"""
 {STAMP}
-RETURN COLLECT {{ UNWIND $keys AS text MATCH (o:ElgraphOwn {{own_key: text, {OURS}}}) {_NAMED} }},
+RETURN COLLECT {{ UNWIND $former AS text MATCH (o:ElgraphOwn {{former_key: text, {OURS}}}) {_NAMED} }}
+  + COLLECT {{ UNWIND $keys AS text MATCH (o:ElgraphOwn {{own_key: text, {OURS}}}) {_NAMED} }},
   COLLECT {{ UNWIND $titles AS text MATCH (o:ElgraphOwn {{title: text, {OURS}}}) {_NAMED} }}
 """
 _SIMILAR = f"""
@@ -93,8 +94,9 @@ def meanings(
     for part in parts(dict.fromkeys(texts)):
         keys = {text: (text, ID + text) if is_reference(text) else (ID + text,) for text in part}
         titles = {text: () if is_reference(text) else spellings(text, case) for text in part}
-        ((keyed, titled),) = run(_ROWS, keys=_joined(keys), titles=_joined(titles))
-        by_key = {key: _row_meaning(*row) for key, *row in keyed}
+        former = [text for text in part if text.startswith(OWN)]
+        ((keyed, titled),) = run(_ROWS, former=former, keys=_joined(keys), titles=_joined(titles))
+        by_key = {key: _row_meaning(*row) for key, *row in keyed}  # a present key wins over a former one
         by_title = defaultdict(list)
         for title, key, *row in titled:
             if key not in coming:
@@ -185,6 +187,8 @@ def surest_spellings(graph: Graph, pairs: Collection[tuple[str, str]]) -> dict[t
 
     def surest(given: str, reference: str) -> str:
         is_same = given in found and reference in found and found[given].id == found[reference].id
-        return given if is_same else reference
+        if is_same and not is_reference(given):
+            return given
+        return found[reference].reference if reference in found else reference
 
     return {pair: surest(*pair) for pair in pairs}

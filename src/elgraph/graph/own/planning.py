@@ -1,5 +1,6 @@
 """What each row of an `add` is, and what its links mean. Nothing is written here."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -8,10 +9,10 @@ from typing import Literal
 from elgraph.errors import InputError
 from elgraph.formats.own_entity import OwnEntity, within_limits
 from elgraph.graph.own.meanings import Meaning, find_pages, meanings, nearest_titles, shared_title
-from elgraph.graph.own.rows import StoredEntity, rows_by_key, rows_describing
+from elgraph.graph.own.rows import StoredEntity, rows_by_key, rows_describing, rows_without_id
 from elgraph.graph.own.writing import Rewrite
 from elgraph.graph.queries import Found, Graph
-from elgraph.references import NO_PAGE, PAGE, bare
+from elgraph.references import NO_PAGE, OWN, PAGE, bare
 from elgraph.wiki.names import name_key
 
 IfPageExists = Literal["extend", "separate"]
@@ -26,6 +27,8 @@ class AddSummary:
     updated: list[str] = field(default_factory=list)
     extended: dict[str, str] = field(default_factory=dict)  # new additions, each with the title of its page
     unchanged: list[str] = field(default_factory=list)
+    # Titles of earlier rows without an id, which stay beside a new row that has one.
+    namesakes: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)  # what a backup's links or `same_as` name, and is not there
 
 
@@ -44,6 +47,7 @@ def plan(
     graph: Graph, given: Mapping[str, OwnEntity], if_page_exists: IfPageExists | None, last_own_id: int
 ) -> tuple[Rewrite, AddSummary]:
     old, summary = rows_by_key(graph, given), AddSummary()
+    old |= _gaining_an_id(graph, given, old, summary.namesakes)
     rows = list(_identified(graph, given, old, if_page_exists, count(last_own_id - 1, -1)))
     _refuse_two_ids_for_a_page(graph, rows, given)
     # What 0.1.0 wrote as a backup has no mark, and comes with "extend".
@@ -63,7 +67,26 @@ def plan(
             summary.added.append(label)
         if row.page and row.id is None:
             summary.gone.append(row.page)
-    return Rewrite(changed, [row.entity.key for row in changed if row.entity.key in old]), summary
+    return Rewrite(
+        changed, [old[key].entity.key for row in changed if (key := row.entity.key) in old]
+    ), summary
+
+
+def _gaining_an_id(
+    graph: Graph, given: Mapping[str, OwnEntity], old: Mapping[str, StoredEntity], namesakes: list[str]
+) -> dict[str, StoredEntity]:
+    """By the key of a new row with an id, the stored row without one that it repeats, and so replaces."""
+    new = defaultdict(list)
+    for key, entity in given.items():
+        if entity.id and key not in old and OWN + entity.title not in given:
+            new[entity.title].append(entity)
+    gaining = {}
+    for row in rows_without_id(graph, new):
+        if len(repeating := [each for each in new[row.entity.title] if each.says_all_of(row.entity)]) == 1:
+            gaining[repeating[0].key] = replace(row, former_key=row.entity.key)
+        else:
+            namesakes.append(row.entity.title)
+    return gaining
 
 
 def _identified(
@@ -89,11 +112,12 @@ def _identified(
             is_settled = if_page_exists or (before and (before.entity.same_as or before.entity.has_details))
             if page and entity.has_details and not is_settled:
                 ambiguous.append(entity.title)
+        former = before.former_key if before else None
         if page:
-            yield StoredEntity(page.id, entity, page.title, page.qid, ())
+            yield StoredEntity(page.id, entity, page.title, page.qid, (), former)
         else:
             yield StoredEntity(
-                before.id if before and not before.page else next(new_ids), entity, None, None, ()
+                before.id if before and not before.page else next(new_ids), entity, None, None, (), former
             )
     if ambiguous:
         more = f" and {len(ambiguous) - _LISTED:,} more" if len(ambiguous) > _LISTED else ""
@@ -150,6 +174,9 @@ def _with_targets(
 ) -> Iterator[StoredEntity]:
     links = {link for row in rows for link in row.entity.links}
     coming = {row.entity.key: Meaning(row.entity.key, row.id, row.entity.title) for row in rows if links}
+    coming |= {
+        key: coming[row.entity.key] for row in rows if links and (key := row.former_key) and key not in coming
+    }
     found = meanings(graph.connection.read, links, graph.title_case, coming)
     unknown = []
 

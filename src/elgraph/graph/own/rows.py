@@ -2,7 +2,7 @@
 
     (:Name)-[:NAMES]->(:OwnEntity)-[:DESCRIBES]->(:Entity)    (:OwnEntity)-[:LINKS_TO]->(:Entity)
 
-A row counts from the revision in `since` to the one before `until`. So a change of any size is written
+A row counts from its `first_revision` to the one before its `end_revision`. So any change is written
 in many small transactions, unseen, and takes effect at once when the stamp's revision moves on.
 """
 
@@ -16,12 +16,14 @@ from typing import Any, TypeVar
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.queries import Entity, Graph
 from elgraph.graph.schema import OURS, STAMP
+from elgraph.references import OWN
 
 T = TypeVar("T")
 
 KEYS_PER_QUERY = 5_000
 # Whether row `o` counts now. Format 1 has neither property.
-IS_LIVE = "coalesce(o.since, 0) <= stamp.revision AND (o.until IS NULL OR o.until > stamp.revision)"
+IS_LIVE = """coalesce(o.first_revision, 0) <= stamp.revision
+  AND (o.end_revision IS NULL OR o.end_revision > stamp.revision)"""
 ENTITY_OF_ROW = "head([(o)-[:DESCRIBES]->(e:ElgraphEntity) | [e.id, e.title, e.qid]])"
 # What `stored_entity` takes.
 ROW = f"properties(o), {ENTITY_OF_ROW}"
@@ -35,6 +37,7 @@ _DESCRIBING = f"""
 {STAMP} UNWIND $ids AS id
 MATCH (:ElgraphEntity {{id: id, {OURS}}})<-[:DESCRIBES]-(o:ElgraphOwn) WHERE {IS_LIVE} RETURN {ROW}
 """
+_ANY_WITHOUT_ID = f"MATCH (o:ElgraphOwn {{{OURS}}}) WHERE o.own_key STARTS WITH '{OWN}' RETURN true LIMIT 1"
 _PAGELESS = f"""
 {STAMP} MATCH (o:ElgraphOwn {{{OURS}}}) WHERE o.page IS NOT NULL AND {IS_LIVE} AND {ENTITY_OF_ROW} IS NULL
 RETURN o.page ORDER BY o.page
@@ -48,12 +51,13 @@ class StoredEntity:
     page: str | None  # the title of the page that it adds to, or None for an entity of the user's own
     qid: str | None  # by which that page is found again after a move
     targets: tuple[str, ...]  # a reference for each link, as it was understood when it was added
+    former_key: str | None = None  # from before it had an id, which links and corrections may still hold
 
     def means_the_same(self, other: "StoredEntity") -> bool:
         def meaning(row: StoredEntity) -> tuple[object, ...]:
             given = row.entity
             details = (given.title, given.description, given.aliases, given.url, given.type, given.meta)
-            return *details, row.page, row.targets
+            return given.id, *details, row.page, row.targets
 
         return meaning(self) == meaning(other)
 
@@ -73,6 +77,7 @@ class StoredEntity:
             "page": self.page,
             "qid": self.qid,
             "targets": self.targets or None,
+            "former_key": self.former_key,
         }
 
 
@@ -84,7 +89,8 @@ def stored_entity(values: Mapping[str, Any], described: Sequence[Any] | None) ->
         return StoredEntity(id_, entity, title if id_ is not None and id_ >= 0 else None, qid, entity.links)
     later = [*map(values.get, ("id", "type", "same_as")), json.loads(values.get("meta", "{}"))]
     entity = OwnEntity(*first, *later)  # type: ignore[arg-type]
-    return StoredEntity(id_, entity, values.get("page"), values.get("qid"), tuple(values.get("targets", ())))
+    targets = tuple(values.get("targets", ()))
+    return StoredEntity(id_, entity, values.get("page"), values.get("qid"), targets, values.get("former_key"))
 
 
 def all_rows(graph: Graph) -> list[StoredEntity]:
@@ -99,6 +105,12 @@ def all_rows(graph: Graph) -> list[StoredEntity]:
 def rows_by_key(graph: Graph, keys: Iterable[str]) -> dict[str, StoredEntity]:
     found = (row for part in parts(keys) for row in graph.connection.read(_BY_KEY, keys=part))
     return {(stored := stored_entity(*row)).entity.key: stored for row in found}
+
+
+def rows_without_id(graph: Graph, titles: Iterable[str]) -> list[StoredEntity]:
+    if not graph.connection.read(_ANY_WITHOUT_ID):
+        return []
+    return list(rows_by_key(graph, (OWN + title for title in titles)).values())
 
 
 def rows_describing(graph: Graph, ids: Iterable[int]) -> dict[int, list[StoredEntity]]:

@@ -19,8 +19,8 @@ _FULL = (2_000, 10_000, 2_000_000)
 
 _RETIRE = f"""
 UNWIND $keys AS key
-MATCH (o:ElgraphOwn {{own_key: key, {OURS}}}) WHERE o.since < $revision
-SET o.until = $revision
+MATCH (o:ElgraphOwn {{own_key: key, {OURS}}}) WHERE o.first_revision + 0 < $revision
+SET o.end_revision = $revision
 """
 _CREATE_ENTITIES = f"""
 UNWIND $entities AS entity
@@ -34,7 +34,7 @@ CREATE (:Name:ElgraphName {{key: key, count: 0, {OURS}}})
 """
 _CREATE_ROWS = f"""
 UNWIND $rows AS row
-CREATE (o:OwnEntity:ElgraphOwn {{since: $revision, {OURS}}})
+CREATE (o:OwnEntity:ElgraphOwn {{first_revision: $revision, {OURS}}})
 SET o += row[0]
 WITH o, row
 CALL (o, row) {{
@@ -45,9 +45,10 @@ UNWIND row[2] AS key
 MATCH (name:ElgraphName {{key: key, {OURS}}})
 CREATE (name)-[:NAMES]->(o)
 """
+# Adding 0 keeps the planner off the index of revisions, in which all of this change's rows are alike.
 _CREATE_LINKS = f"""
 UNWIND $rows AS row
-MATCH (o:ElgraphOwn {{own_key: row[0], {OURS}}}) WHERE o.since + 0 = $revision
+MATCH (o:ElgraphOwn {{own_key: row[0], {OURS}}}) WHERE o.first_revision + 0 = $revision
 UNWIND row[1] AS id
 MATCH (target:ElgraphEntity {{id: id, {OURS}}})
 CREATE (o)-[:LINKS_TO]->(target)

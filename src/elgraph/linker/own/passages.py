@@ -49,9 +49,15 @@ def ruled(passages: list[Passage], usage: Usage, judge: Judge, *, are_given: boo
 
     def direct(mention: Mention, options: list[tuple[str, Phrase]]) -> Ruling | None:
         for key, phrase in options:
-            is_name = (are_given and mention.slot >= 0) or not phrase.text.islower()
-            if key in listings and (ruling := judge.ruling(phrase, listings[key], is_name=is_name)):
-                return ruling
+            if listing := listings.get(key):
+                # A correction of "Apple" says nothing of "Apple Inc.".
+                if LEGAL_FORM.match(usage.text, phrase.stop, options[0][1].stop):
+                    listing = listing._replace(corrections=[])
+                is_given = are_given and mention.slot >= 0
+                is_name = is_given or not phrase.text.islower()
+                if ruling := judge.ruling(phrase, listing, is_name=is_name):
+                    is_found = ruling.is_corrected or is_given or phrase.is_tagged or not phrase.is_everyday
+                    return ruling._replace(is_tentative=not is_found)
         return None
 
     rulings = [direct(*pair) for pair in giving_way(zip(mentions, forms, strict=True), 100)]
@@ -60,7 +66,10 @@ def ruled(passages: list[Passage], usage: Usage, judge: Judge, *, are_given: boo
     for passage in passages:
         changed, own = zip(*islice(shared, len(passage.mentions)), strict=True)
         parts = {field.name: getattr(passage, field.name) for field in fields(Passage)}
-        parts["mentions"] = list(changed)
+        parts["mentions"] = [
+            mention._replace(slot=-1) if ruling and ruling.is_no_name and not are_given else mention
+            for mention, ruling in zip(changed, own, strict=True)
+        ]
         result.append(RuledPassage(**parts, rulings=list(own)))
     return result
 
@@ -71,16 +80,10 @@ def _cores(phrase: Phrase) -> Iterator[Phrase]:
     usage, start, stop = phrase.usage, phrase.start, phrase.stop
     rules = rules_of(usage.language)
     for pattern in (rules.possessive_pattern, rules.opener_pattern, LEGAL_FORM):
-        cut = next(
-            (
-                found
-                for found in pattern.finditer(usage.text[start:stop])
-                if found[0] and (found.start() == 0) != (found.end() == stop - start)
-            ),
-            None,
-        )
-        if cut:
-            start, stop = (start + cut.end(), stop) if cut.start() == 0 else (start, start + cut.start())
+        text = usage.text[start:stop]
+        cuts = (found.span() for found in pattern.finditer(text))
+        if cut := next((cut for cut in cuts if (cut[0] == 0) != (cut[1] == len(text))), None):
+            start, stop = (start + cut[1], stop) if cut[0] == 0 else (start, start + cut[0])
             yield Phrase(usage, start, stop, *usage.words.covering(np.array([[start, stop]]))[0].tolist())
 
 

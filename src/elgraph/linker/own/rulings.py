@@ -38,6 +38,7 @@ class Ruling(NamedTuple):
     is_corrected: bool = False
     is_no_name: bool = False
     name: str = ""  # as the user spelt it
+    is_tentative: bool = False  # an everyday word, which is a mention only if one of the claims wins
 
     @property
     def is_sure(self) -> bool:
@@ -86,9 +87,10 @@ class Judge:
             if distance is None or not (fit := phrase.fit(given.name)):
                 continue
             is_same = phrase.text == given.name
-            is_meant = (is_same and (given.near or not phrase.is_commonest)) or (
-                given.near and not phrase.is_commonest
-            )
+            if phrase.is_commonest:
+                is_meant = is_same and bool(given.near or given.not_a_name)
+            else:
+                is_meant = is_same or bool(given.near)
             if fit == Fit.SURE or is_name or is_meant or phrase.is_tagged:
                 holding.append((distance, not is_same, place))
         return corrections[min(holding)[2]] if holding else None

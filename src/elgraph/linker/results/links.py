@@ -54,7 +54,11 @@ def passage_answers(
     for at, entity in winners.items():
         if any(row.type for row in entity.own):
             types[at] = entity.type
-    corrected = {at for at, ruling in rulings_of(batch).items() if ruling.is_corrected}
+    rulings = rulings_of(batch)
+    corrected = {at for at, ruling in rulings.items() if ruling.is_corrected}
+    lost = {
+        at for at, ruling in rulings.items() if ruling.is_tentative and at in winners and not winners[at].own
+    }
     top = TopCandidates(decision, answers, entities, request) if request.top else None
     candidates = top.by_mention() if top else {}
     rows = enumerate(zip(batch.mentions, types, answers.confidences.round(4).tolist(), strict=True))
@@ -64,7 +68,7 @@ def passage_answers(
     ]
     graphs = {graph.first_mention: graph for graph in decision.scored.graphs} if request.explain else {}
     for first, end in pairwise(batch.bounds.tolist()):
-        wanted = [answer for answer in found[first:end] if answer.mention.slot >= 0]
+        wanted = [found[at] for at in range(first, end) if found[at].mention.slot >= 0 and at not in lost]
         yield PassageAnswers(wanted, top.relations(graphs[first]) if top and first in graphs else [])
 
 
