@@ -13,6 +13,7 @@ from elgraph.formats.own_names import name_forms
         ("The Open Door B.V.", {"The Open Door", "Open Door", "Open Door B.V."}),
         ("ООО «Ромашка»", {"Ромашка"}),
         ("星河科技有限公司", {"星河科技"}),
+        ("Müller, Hans", {"Hans Müller"}),
         ("Costa Rica", set()),
         ("Ltd", set()),
     ],

@@ -1,11 +1,14 @@
 """The forms in which people write the names of a catalogue's row."""
 
+import re
 from typing import NamedTuple
 
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.languages import rules_of
 from elgraph.languages.legal_forms import without_legal_forms
 from elgraph.wiki.names import name_key, without_qualifier
+
+_SURNAME_FIRST = re.compile(r"([^\s,]+), ([^\s,]+(?: [^\s,]+)?)")
 
 
 class NameForm(NamedTuple):
@@ -27,5 +30,7 @@ def name_forms(entity: OwnEntity, language: str, *, with_title: bool = True) -> 
 
 def _shortened(name: str, language: str) -> list[str]:
     forms = without_legal_forms(name, language)
+    if not forms and (inverted := _SURNAME_FIRST.fullmatch(name)):
+        return [f"{inverted[2]} {inverted[1]}"]
     opened = (form for form in (name, *forms) if form.count(" ") > 1)
     return forms + [rules_of(language).opener_pattern.sub("", form) for form in opened]

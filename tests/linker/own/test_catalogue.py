@@ -74,6 +74,8 @@ def test_names_are_found_as_people_write_them_and_words_are_left_alone(linker, t
 def test_namesakes_are_told_apart_by_their_words_or_not_at_all(linker):
     assert own(linker, "Ask John Smith about Brinora Systems.")[0][1] == "S1"
     assert own(linker, "Ask John Smith about the payroll.") == [("John Smith", "S2")]
+    both = f"John Smith runs the payroll{' and so on' * 20}. Our account manager is John Smith."
+    assert [id_ for _, id_ in own(linker, both)] == ["S2", "S1"]
     unclear = linker.link("Ask John Smith about it.", explain=True)
     assert unclear.links[0].title is None
     assert {each.entity_id for each in unclear.links[0].candidates} >= {"S1", "S2"}

@@ -91,7 +91,9 @@ def _gives_way(other: Phrase, rest: list[int], own: list[Found], lexicon: Lexico
 def _names_among(usage: Usage, rest: list[int]) -> Iterator[Span]:
     """What is left of a detected name: each run of these words, without everyday ones at its ends."""
     for run in np.split(rest, np.flatnonzero(np.diff(rest) > 1) + 1) if rest else ():
-        if len(telling := run[~usage.everyday[run] & usage.capitalised[run]]):
+        # A small wiki lacks many of the words that open a sentence.
+        is_plain = usage.everyday[run] | (usage.unknown[run] & usage.opens_sentence[run])
+        if len(telling := run[~is_plain & usage.capitalised[run]]):
             start, stop = int(usage.words.starts[telling[0]]), int(usage.words.ends[telling[-1]])
             if not LEGAL_FORM.fullmatch(" " + usage.text[start:stop]):
                 yield start, stop

@@ -1,5 +1,6 @@
 """Gives each mention of a document its ruling, and lets a short form share that of its long one."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
@@ -11,7 +12,7 @@ from elgraph.languages.legal_forms import LEGAL_FORM
 from elgraph.linker.mentions.coreference import LongForm
 from elgraph.linker.mentions.passages import Batch, Mention, Passage
 from elgraph.linker.own.phrases import Phrase, Usage
-from elgraph.linker.own.rulings import Claim, Judge, Ruling
+from elgraph.linker.own.rulings import Judge, Ruling
 from elgraph.turns import giving_way
 from elgraph.wiki.names import name_key
 
@@ -92,7 +93,11 @@ def _shared(
 ) -> Iterator[tuple[Mention, Ruling | None]]:
     # A name's latest use speaks for it, and before any, its first.
     latest = {phrase.text: ruling for phrase, ruling in zip(phrases[::-1], rulings[::-1], strict=True)}
-    corrected_chains: dict[tuple[str, tuple[Claim, ...]], int] = {}
+    favourites = defaultdict(set)
+    for phrase, ruling in zip(phrases, rulings, strict=True):
+        if ruling and ruling.favourite is not None:
+            favourites[phrase.text].add(ruling.favourite)
+    chains: dict[tuple[object, ...], int] = {}
     for number, (mention, phrase, ruling) in giving_way(
         enumerate(zip(mentions, phrases, rulings, strict=True))
     ):
@@ -108,10 +113,10 @@ def _shared(
             if fuller and fuller.is_sure and fuller.claims:
                 claims = (claim._replace(is_given=False, support=_NAMED_IN_FULL) for claim in fuller.claims)
                 ruling = Ruling(tuple(claims))
-        if ruling and ruling.is_corrected:
-            # It must not outvote a use of the same name for which it does not hold.
-            chain = corrected_chains.setdefault((mention.name, ruling.claims), -2 - number)
-            mention = _alone(mention, mention.name, chain)
+        # A correction holds only where it does, and a text may have two namesakes. So each votes apart.
+        if ruling and (ruling.is_corrected or len(favourites.get(mention.name, ())) > 1):
+            meant = ruling.claims if ruling.is_corrected else ruling.favourite
+            mention = _alone(mention, mention.name, chains.setdefault((mention.name, meant), -2 - number))
         yield mention, ruling
 
 

@@ -44,6 +44,12 @@ class Ruling(NamedTuple):
     def is_sure(self) -> bool:
         return self.is_corrected or any(claim.is_trusted for claim in self.claims)
 
+    @property
+    def favourite(self) -> int | None:
+        """The one of several namesakes for which the words nearby speak."""
+        is_clear = len(self.claims) > 1 and self.claims[0].support - self.claims[1].support >= _SUPPORTED
+        return self.claims[0].entity if is_clear else None
+
 
 class Judge:
     def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary) -> None:
@@ -63,7 +69,8 @@ class Judge:
             found = self.catalogue.targets([stored.target] if stored.target else []).values()
             claims = tuple(Claim(each.id, True, True, 0) for each in found if each.id is not None)
             return Ruling(claims, True, stored.correction.not_a_name, stored.correction.name)
-        fitting = [(name, fit) for name in listing.names if (fit := phrase.fit(name.form.text))]
+        fits = {text: phrase.fit(text) for text in {name.form.text for name in listing.names}}
+        fitting = [(name, fit) for name in listing.names if (fit := fits[name.form.text])]
         supports = self._supports(phrase, [name.row for name, _ in fitting])
         found_claims = [
             (claim, name.form.text)
