@@ -13,7 +13,7 @@ from elgraph.languages.legal_forms import LEGAL_FORM
 from elgraph.linker.mentions.detector import TaggedText
 from elgraph.wiki.words import CAPITAL, COMMA, DOT, JOIN, SPACE, UPPER
 
-_EVERYDAY = 0.5  # the share of a word's uses that are in lower case
+_EVERYDAY = 0.25  # the share of a word's uses that are in lower case
 _COMMONEST = 2e-4  # a word that is more frequent, such as "will", is not taken for a name on a hunch
 _RARE = 3e-6
 _ACRONYM_LETTERS = 3
@@ -24,6 +24,7 @@ _UNLIKELY, _UNLIKELY_WITHOUT_CAPITALS = 1e-9, 1e-7
 _SENTENCE_WORDS = 10
 _DIGITS = re.compile(r"\d+")
 _EDGES = re.compile(r"(\W*).*?(\W*)", re.DOTALL)
+_PARTS = re.compile(r"\d+|[A-Z]?[a-z]+|\S")  # where a name may be written with a space
 _MARKS = re.compile(r"[^\w\s]")
 
 
@@ -108,7 +109,7 @@ class Phrase:
             name
         ):
             return Fit.NONE
-        if self._is_other_acronym(name):
+        if self._is_other_acronym(name) or self.text.count(" ") >= len(_PARTS.findall(name)):
             return Fit.NONE
         if (
             self._is_unusual
@@ -184,16 +185,25 @@ class Phrase:
             return not self._beside(UPPER)
         telling = usage.capitalised[part] & ~usage.opens_sentence[part] & ~usage.always_capitalised[part]
         has_inner_capital = any(word[1:] != word[1:].lower() for word in self.text.split())
-        return has_inner_capital or (bool(telling.any()) and not (self.is_one_word and self._beside(CAPITAL)))
+        return has_inner_capital or (bool(telling.any()) and not self.is_part_of_a_name)
+
+    @cached_property
+    def is_part_of_a_name(self) -> bool:
+        """One everyday word beside another capital, as in "Nottingham Forest" or a headline."""
+        return self.is_one_word and self.is_everyday and not self.text.isupper() and self._beside(CAPITAL)
 
     def _beside(self, shape: int) -> bool:
-        """Whether an everyday word next to it has this shape for no reason of its own."""
+        """Whether a word next to it has this shape for no reason of its own."""
         usage, words = self.usage, self.usage.words
+
+        def is_telling(at: int) -> bool:
+            if shape == UPPER:
+                return bool(usage.everyday[at])
+            is_opening = usage.opens_sentence[at] and (usage.everyday[at] or usage.unknown[at])
+            return not (is_opening or usage.always_capitalised[at])
+
         return any(
-            words.gaps[gap] == SPACE
-            and words.shapes[at] == shape
-            and usage.everyday[at]
-            and (shape == UPPER or not (usage.opens_sentence[at] or usage.always_capitalised[at]))
+            words.gaps[gap] == SPACE and words.shapes[at] == shape and is_telling(at)
             for at, gap in ((self.first - 1, self.first), (self.end, self.end))
             if 0 <= at < len(words)
         )

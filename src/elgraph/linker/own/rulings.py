@@ -149,7 +149,8 @@ def _letters_and_signs(name: str) -> str:
 def _claim(phrase: Phrase, name: OwnName, fit: Fit, support: float, is_name: bool) -> Claim | None:
     needed = _SUPPORTED * (2 if phrase.is_one_word and phrase.text.islower() else 1)
     form, is_supported = name.form, support >= needed and not phrase.is_commonest
-    if fit == Fit.DOUBTFUL and not (is_name or is_supported or phrase.is_tagged):
+    is_name = (is_name or phrase.is_tagged) and not phrase.is_part_of_a_name
+    if fit == Fit.DOUBTFUL and not (is_name or is_supported):
         return None
     # What is left of "Smith & Co" or of "Target Corp" is mostly something else.
     is_telling = (
