@@ -124,7 +124,7 @@ def _is_wanted(entity: Entity | None, type_: str | None, request: Request) -> bo
 
 
 def nil_id(name: str, language: str) -> str:
-    return "nil:" + ("-".join(spelling(name, language).words) or name)
+    return "nil:" + ("-".join(spelling(name, language).stems) or name)
 
 
 def _lent(answer: Answer) -> Answer:
