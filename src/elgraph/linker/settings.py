@@ -27,8 +27,10 @@ class TrainingSettings:
     tagger_rate: float = 3e-3
     word_dropout: float = 0.15
     unlinked_weight: float = 0.05  # how much an unlinked capital counts as no name
-    # The least probability of a name, of one in lower case, and of two words being in the same one.
+    # The least probability of a name; of one whose capital is telling; of one in lower case; and of two
+    # words being in the same one.
     name_threshold: float = 0.6
+    proper_name_threshold: float = 0.1
     lower_name_threshold: float = 0.9
     joining_threshold: float = 0.5
     concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase

@@ -6,9 +6,10 @@ from elgraph.arrays import Flags, Floats, Ints
 from elgraph.languages import Language
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.words import COMMA, JOIN, LOWER, PARAGRAPH, UPPER, Words
+from elgraph.wiki.words import CAPITAL, COMMA, JOIN, LOWER, PARAGRAPH, SPACE, UPPER, Words
 
 _SURELY_INSIDE = 0.7
+_PROPER = 0.1
 _EVERYDAY = 0.9  # a word that is this often in lower case owes its capital to opening a sentence
 
 
@@ -32,7 +33,11 @@ def name_ranges(
     starts, ends, has_capital = _trimmed(words, is_lower, inside > _SURELY_INSIDE, starts)
     # A mean of the log odds, so that one sure word carries a doubtful one.
     sums = np.append(0, np.cumsum(_log_odds(inside), dtype=float))
-    least = _log_odds(np.where(has_capital, settings.name_threshold, settings.lower_name_threshold))
+    # After a word in lower case, the capital of a word that hardly ever lacks it is no accident.
+    is_proper = (words.shapes == CAPITAL) & (lower_shares < _PROPER) & (words.gaps == SPACE)
+    is_proper &= np.roll(words.shapes == LOWER, 1) & ~words.among(word.lower() for word in rules.not_names)
+    thresholds = [settings.proper_name_threshold, settings.name_threshold]
+    least = _log_odds(np.select([is_proper[starts], has_capital], thresholds, settings.lower_name_threshold))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
     is_title = (ends - starts == 1) & words.among(rules.openers)[starts] & (words.shapes[starts] != UPPER)
     return np.column_stack([starts, ends])[is_name & ~is_title]
