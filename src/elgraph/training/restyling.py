@@ -165,10 +165,10 @@ class _Draft:
         shapes[is_cased & shouted & (lengths > 1)] = UPPER
         shapes[is_cased & (lower | labels.some_names(_LOWER, rng))] = LOWER
 
-    def _sometimes(self, share: float | NDArray[np.float64]) -> Flags:
+    def _sometimes(self, share: float | NDArray[np.floating]) -> Flags:
         return self._rng.random(len(self.words)) < share
 
-    def _some_plain_words(self, share: float | NDArray[np.float64]) -> Ints:
+    def _some_plain_words(self, share: float | NDArray[np.floating]) -> Ints:
         is_plain = (self.words.shapes == LOWER) & (self.labels.names < 0) & ~self.labels.is_doubtful
         return np.flatnonzero(is_plain & (self.words.gaps != JOIN) & self._sometimes(share))
 

@@ -59,6 +59,7 @@ class Tagger(nn.Module):
         for layer, step in zip(self.layers, DILATIONS, strict=True):
             states = states if present is None else states * present
             padded = nn.functional.pad(states, (0, 0, step, step))
+            assert isinstance(layer, nn.Linear)
             left, middle, right = layer.weight.T.chunk(3)
             sums = torch.addmm(layer.bias, states, middle).addmm_(padded[: -2 * step], left)
             states = states + sums.addmm_(padded[2 * step :], right).relu_()
