@@ -126,7 +126,7 @@ def test_links_and_look_ups_follow_the_wikis_rule_of_case(home, january, user_se
         assert entities[ids[title]].inlink_count > 0 == entities[ids["Il"]].inlink_count
         summary = add_entities(graph, [OwnEntity("Ours", links=("il_",)), OwnEntity("il", aliases=("Zn",))])
         assert summary.extended == {"il": title}
-        assert list_own(graph)[0].link_ids == [ids[title]]
+        assert list_own(graph)[0].targets == (f"wiki:{title}",)
 
 
 def test_the_users_files_are_never_deleted(home, january, february, user_server):

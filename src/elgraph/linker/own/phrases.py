@@ -44,7 +44,8 @@ class Usage:
         dates = {word.lower() for word in rules_of(self.language).not_names}
         self.always_capitalised = np.array([key in dates or key.isdecimal() for key in keys], bool)[index]
         is_tiny = np.array([len(key) == 1 and key.isascii() for key in keys], bool)[index]
-        self.everyday = (vocabulary.lower_share[tagged.ids] > _EVERYDAY) | self.always_capitalised | is_tiny
+        self.lower_shares = np.where(self.always_capitalised | is_tiny, 1, vocabulary.lower_share[tagged.ids])
+        self.everyday = self.lower_shares > _EVERYDAY
         self.unknown = (tagged.ids == UNKNOWN) & ~self.everyday
         # Numbers are not counted, and any one of them is about as frequent as a common word.
         counted = np.maximum(vocabulary.counts[tagged.ids, TOTAL], 1) / total_words
@@ -175,7 +176,8 @@ class Phrase:
     def _is_unlikely(self) -> bool:
         around = slice(max(self.first - _SENTENCE_WORDS, 0), self.end + _SENTENCE_WORDS)
         limit = _UNLIKELY if self.usage.capitalised[around].any() else _UNLIKELY_WITHOUT_CAPITALS
-        return not self.is_one_word and bool(self.usage.frequencies[self._part].prod() < limit)
+        chances = self.usage.frequencies[self._part] * self.usage.lower_shares[self._part]
+        return not self.is_one_word and bool(chances.prod() < limit)
 
     @cached_property
     def _has_telling_capital(self) -> bool:
