@@ -94,6 +94,8 @@ def test_a_backup_is_read_as_it_was_written(tmp_path):
         ('{"title": "A", "id": 1.5}', '"id" must be a string or a whole number'),
         ('{"title": "A", "elgraph_format": 3}', "Install a newer elgraph"),
         ("id,title\n4.00638E+12,A\n", "a spreadsheet has rounded"),
+        ("id,title\n1E+15,A\n", "a spreadsheet has rounded"),
+        ('{"title": "A", "id": 1234567890123456789.0}', '"id" must be a string or a whole number'),
         ("title,Title\nA,B\n", "two 'title' columns"),
         ('\ntitle,description\nA,"two\nlines"\n,text\n', "line 5: has no title"),
         ("title,description\nA,Coffee, tea\n", "line 2: has more cells"),

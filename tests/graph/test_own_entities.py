@@ -1,3 +1,4 @@
+import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 from neo4j_fixtures import meanings
 
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.entity_files import backup_record, read_entities
 from elgraph.formats.own_entity import LIMITS_AT_ONCE
 from elgraph.graph.own import changes, writing
 from elgraph.graph.own.name_filter import NameFilter
@@ -95,6 +97,26 @@ def test_a_title_that_wikipedia_has_gains_aliases_but_details_need_a_choice(grap
     assert look_up(graph, "Sun") == sun
 
 
+def test_an_addition_stays_one_when_others_are_declared_separate(graph):
+    addition = OwnEntity("Sun", aliases=["Helios"])
+    add_entities(graph, [addition])
+    summary = add_entities(graph, [addition, OwnEntity("Venus", "A cat.")], if_page_exists="separate")
+    assert summary == AddSummary(added=["Venus"], unchanged=["Sun"])
+    with pytest.raises(InputError, match="until you remove it"):
+        add_entities(graph, [replace(addition, description="A dog.")], if_page_exists="separate")
+
+
+def test_a_backup_means_what_it_meant(graph, tmp_path):
+    add_entities(graph, [OwnEntity("Ann", id="1", same_as="NASA", links=["Sun"])])
+    file = tmp_path / "backup.jsonl"
+    # As if the page had had another title then.
+    file.write_text(json.dumps(backup_record(next(backup(graph)))).replace("NASA", "Venus"))
+    remove_entities(graph, ["1"])
+    add_entities(graph, [OwnEntity("Sun", id="2")])
+    add_entities(graph, read_entities(file))
+    assert [(row.page, row.targets) for row in list_own(graph)] == [("NASA", ("wiki:Sun",)), (None, ())]
+
+
 def test_adding_again_does_not_draw_the_documents_that_show_the_entity_again(graph, tiny_document):
     """There may be more of them than one transaction holds."""
     add_entities(graph, [OwnEntity("Zorbl", aliases=["Zed"])])
@@ -134,6 +156,8 @@ def test_a_row_that_comes_again_with_an_id_gains_it(graph):
     ]
     assert add_entities(graph, new) == AddSummary(["2"], ["1", "3"], namesakes=["Cy"])
     assert look_up(graph, "1").id == look_up(graph, "own:Bob").id == bob.id and look_up(graph, "3").id < 0
+    with pytest.raises(InputError, match="has been given the id '1'"):
+        add_entities(graph, [OwnEntity("Bob")])
     add_entities(graph, [replace(new[0], title="Robert")])
     assert [(each.label, each.links) for each in backup(graph)][::4] == [("Ann", ("id:1",)), ("3", ("id:1",))]
 

@@ -21,8 +21,9 @@ _COLUMNS = Columns(
     most_characters=LIMITS_AT_ONCE["characters"],
     keeps_others=True,
 )
-_NOT_META = {*FIELDS, FORMAT_FIELD, "from_backup", ""}
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_PAGE_QID = "elgraph_page"  # with the title, so that an edited `same_as` counts
+_NOT_META = {*FIELDS, FORMAT_FIELD, _PAGE_QID, "from_backup", ""}
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 _NOTED_COLUMNS = 20
 
 
@@ -47,6 +48,8 @@ def read_entities(
 
 def backup_record(entity: OwnEntity) -> Record:
     fields = {name: getattr(entity, name) for name in FIELDS}
+    if entity.page_qid:
+        fields[_PAGE_QID] = f"{entity.page_qid} {entity.same_as}"
     return fields | {"meta": dict(entity.meta), FORMAT_FIELD: USER_DATA_FORMAT}
 
 
@@ -58,6 +61,7 @@ def _entity(record: Record) -> OwnEntity:
     meta = {name: value for name, value in record.items() if name not in _NOT_META and _is_filled(value)}
     if isinstance(meta.get("meta"), dict):
         meta |= meta.pop("meta")
+    same_as, (qid, _, page) = text_in(record, "same_as"), text_in(record, _PAGE_QID).partition(" ")
     return OwnEntity(
         title=title,
         description=text_in(record, "description"),
@@ -66,9 +70,10 @@ def _entity(record: Record) -> OwnEntity:
         url=text_in(record, "url") or None,
         id=id_ or None,
         type=text_in(record, "type", numbers=True) or None,
-        same_as=text_in(record, "same_as") or None,
+        same_as=same_as or None,
         meta=meta,
         from_backup=is_backup(record),
+        page_qid=qid if page and page == same_as else None,
     )
 
 

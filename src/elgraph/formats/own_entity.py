@@ -34,6 +34,7 @@ class OwnEntity:
     meta: Mapping[str, Any] = field(default_factory=dict, hash=False)  # its other columns
     # A backup may name what has gone since.
     from_backup: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    page_qid: str | None = field(default=None, compare=False, repr=False, kw_only=True)  # of its `same_as`
 
     def __post_init__(self) -> None:
         if not self.title.strip():

@@ -92,8 +92,9 @@ def is_backup(record: Record) -> bool:
 
 
 def _as_digits(value: object) -> object:
-    # Data frames write whole numbers as 12.0.
-    return str(int(value)) if type(value) is int or (type(value) is float and value.is_integer()) else value
+    # Data frames write whole numbers as 12.0, and lose the last digits of long ones.
+    is_exact = type(value) is float and value.is_integer() and abs(value) < 2**53
+    return f"{value:.0f}" if is_exact else str(value) if type(value) is int else value
 
 
 def _lines(file: TextFile, limit: int) -> Iterator[str]:

@@ -76,8 +76,8 @@ def backup(graph: Graph) -> Iterator[OwnEntity]:
         same_as = row.page and (PAGE + row.page if row.page == NO_PAGE else row.page)
         links = tuple(spelt[pair] for pair in zip(row.entity.links, row.targets, strict=True))
         same_as = same_as or (None if row.entity.id else NO_PAGE)
-        is_same = (same_as, links) == (row.entity.same_as, row.entity.links)
-        yield row.entity if is_same else replace(row.entity, same_as=same_as, links=links)
+        is_same = (same_as, links, row.qid) == (row.entity.same_as, row.entity.links, None)
+        yield row.entity if is_same else replace(row.entity, same_as=same_as, links=links, page_qid=row.qid)
 
 
 def look_up(graph: Graph, text: str) -> Entity | None:

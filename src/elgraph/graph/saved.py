@@ -167,9 +167,14 @@ def draw_again(run: Run, name: str) -> None:
 def draw(run: Run, record: str) -> None:
     document = json.loads(record)
     links = document["links"]
-    shown = (
+    shown = [
         entity for link in links for entity in (link, *link["candidates"]) if entity["title"] is not None
-    )
+    ]
+    # In format 1, only its address tells a page from a namesake that the user has added since.
+    pages = {link["title"] for link in links if link.get("qid") or "/wiki/" in (link.get("url") or "")}
+    for entity in shown:
+        if entity["title"] in pages and not entity.get("reference"):
+            entity["reference"] = PAGE + entity["title"]
     titles = {_references(entity): entity["title"] for entity in shown}
     found = sole_meanings(run, (reference for references in titles for reference in references))
     ids = {each: found[reference].id for each in titles for reference in each[::-1] if reference in found}

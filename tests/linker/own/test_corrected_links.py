@@ -19,6 +19,7 @@ def _corrections(linker):
             Correction("Gary Mellor", "Ayn Rand"),
             Correction("Quux", "Achilles"),
             Correction("Will", "Ayn Rand"),
+            Correction("May", "Achilles"),
             Correction("Alaska", nil=True),
             Correction("Aristotle", not_a_name=True),
             Correction("Zed", "1"),
@@ -36,6 +37,7 @@ def corrected(linker, text, *mentions, **options):
 @pytest.mark.parametrize(
     ("text", "found"),
     [
+        ("May I ask May about it, if I may?", [("May", "Achilles")]),
         ("Atlanta is the capital of Georgia.", [("Georgia", "Georgia (country)")]),
         ("in the deep south, georgia's heat is bad", [("georgia", "Georgia (U.S. state)")]),
         (

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Literal
 
 from elgraph.errors import InputError
+from elgraph.formats.labels import WIKIDATA_PREFIX
 from elgraph.formats.own_entity import OwnEntity, within_limits
 from elgraph.graph.own.meanings import Meaning, find_pages, meanings, nearest_titles, shared_title
 from elgraph.graph.own.rows import StoredEntity, rows_by_key, rows_describing, rows_without_id
@@ -47,6 +48,7 @@ def plan(
     graph: Graph, given: Mapping[str, OwnEntity], if_page_exists: IfPageExists | None, last_own_id: int
 ) -> tuple[Rewrite, AddSummary]:
     old, summary = rows_by_key(graph, given), AddSummary()
+    _refuse_former_keys(graph, [key for key in given if key.startswith(OWN) and key not in old])
     old |= _gaining_an_id(graph, given, old, summary.namesakes)
     rows = list(_identified(graph, given, old, if_page_exists, count(last_own_id - 1, -1)))
     _refuse_two_ids_for_a_page(graph, rows, given)
@@ -70,6 +72,16 @@ def plan(
     return Rewrite(
         changed, [old[key].entity.key for row in changed if (key := row.entity.key) in old]
     ), summary
+
+
+def _refuse_former_keys(graph: Graph, new_keys: list[str]) -> None:
+    """Links and corrections may still hold the key that a row had before its id."""
+    for key, options in meanings(graph.connection.read, new_keys, pages=False).items():
+        if options:
+            raise InputError(
+                f"{bare(key)!r} has been given the id {bare(options[0].reference)!r}. Give this row that id, "
+                "or another if it is a namesake. Nothing was added."
+            )
 
 
 def _gaining_an_id(
@@ -98,6 +110,7 @@ def _identified(
 ) -> Iterator[StoredEntity]:
     """Each row as an entity of the user's own, or as an addition to a page."""
     asked = {each.same_as or each.title for each in given.values() if each.same_as or not each.id}
+    asked |= {WIKIDATA_PREFIX + each.page_qid for each in given.values() if each.page_qid}
     pages = find_pages(graph.connection.read, asked - {NO_PAGE}, graph.title_case)
     ambiguous = []
     for key, entity in given.items():
@@ -106,10 +119,13 @@ def _identified(
             if before and before.page and entity.same_as in (before.entity.same_as, before.page):
                 page = _page_of(before)
             else:
-                page = _page_of(pages.get(entity.same_as)) or _gone_page(graph, entity, entity.same_as)
-        elif not entity.same_as and not entity.id and if_page_exists != "separate":
+                # Since a backup was made, the page may have moved, and its title gone to another subject.
+                found = pages.get(WIKIDATA_PREFIX + (entity.page_qid or "")) or pages.get(entity.same_as)
+                page = _page_of(found) or _gone_page(graph, entity, entity.same_as)
+        elif not entity.same_as and not entity.id and (before or if_page_exists != "separate"):
             page = _page_of(before or pages.get(entity.title))
-            is_settled = if_page_exists or (before and (before.entity.same_as or before.entity.has_details))
+            was_settled = before and (before.entity.same_as or before.entity.has_details)
+            is_settled = if_page_exists == "extend" or was_settled
             if page and entity.has_details and not is_settled:
                 ambiguous.append(entity.title)
         former = before.former_key if before else None
@@ -124,8 +140,8 @@ def _identified(
         raise InputError(
             f"Wikipedia has the title {', '.join(map(repr, ambiguous[:_LISTED]))}{more}, and your row brings "
             "a description, url or type. Say which is meant: `--if-page-exists separate` for a namesake of "
-            "yours, or `--if-page-exists extend` for that page. Or give the row an id or a same_as. "
-            "Nothing was added."
+            "yours, or `--if-page-exists extend` for that page. Or give the row an id or a same_as. A row "
+            "that already adds to the page stays so until you remove it. Nothing was added."
         )
 
 
@@ -141,7 +157,7 @@ def _gone_page(graph: Graph, entity: OwnEntity, name: str) -> Meaning:
             f"The same_as of {entity.label!r} is {name!r:.300}, which is no title or Wikidata id of the "
             f"wiki.{nearest_titles(graph, name)} Nothing was added."
         )
-    return Meaning(PAGE + bare(name), None, bare(name))
+    return Meaning(PAGE + bare(name), None, bare(name), entity.page_qid)
 
 
 def _refuse_two_ids_for_a_page(
@@ -183,8 +199,9 @@ def _with_targets(
     def target(entity: OwnEntity, link: str) -> str:
         options = found[link]
         if entity.from_backup and len(options) > 1:
-            # The title had one meaning when the backup was made, so a page of that title is newer.
-            options = [option for option in options if not option.reference.startswith(PAGE)]
+            # The title had one meaning when the backup was made: one of its rows, or else the page.
+            own = [option for option in options if option.reference in coming]
+            options = own or [option for option in options if option.reference.startswith(PAGE)] or options
         if len(options) > 1:
             raise InputError(f"In the links of {entity.label!r}: {shared_title(link, options)}")
         if options:

@@ -19,7 +19,7 @@ from elgraph.linker.own.phrases import Phrase, Usage
 from elgraph.linker.own.rulings import Judge, Ruling
 from elgraph.turns import give_way, giving_way
 from elgraph.wiki.names import name_key
-from elgraph.wiki.words import PARAGRAPH, Words
+from elgraph.wiki.words import JOIN, PARAGRAPH, SPACE, Words
 
 _WORDS_AT_ONCE = 4_000
 _SIGNS = re.compile(f"[{re.escape(SIGNS)}♯]{{0,3}}")
@@ -74,10 +74,14 @@ def _gives_way(other: Phrase, rest: list[int], own: list[Found], lexicon: Lexico
     if lexicon.keys_of_entities([name_key(other.text, usage.language)]):
         return False
     for phrase, ruling in own:
+        if _is_lengthened(phrase, rest):
+            continue
         if phrase.is_coined and not phrase.is_one_word:
             return True
         is_own = any(claim.entity < 0 for claim in ruling.claims)
-        may_follow = phrase.is_coined or (is_own and not phrase.is_one_word)
+        # "Acme Plumbing" is not what is left of "Acme Ltd".
+        is_given = ruling.is_corrected or any(claim.is_given for claim in ruling.claims)
+        may_follow = is_given and phrase.is_coined if phrase.is_one_word else is_own
         may_precede = phrase.is_coined or not phrase.is_one_word
         if all(
             usage.everyday[at]
@@ -86,6 +90,21 @@ def _gives_way(other: Phrase, rest: list[int], own: list[Found], lexicon: Lexico
         ):
             return True
     return False
+
+
+def _is_lengthened(phrase: Phrase, rest: list[int]) -> bool:
+    """As "Dana Reed" is in "Dana Reed-Jones", "Mary Dana Reed" and "Dana Reed Primary School"."""
+    usage, gaps = phrase.usage, phrase.usage.words.gaps
+
+    def goes_on(at: int, gap: int) -> bool:
+        return at in rest and bool(usage.capitalised[at] and gaps[gap] <= SPACE)
+
+    before, after = phrase.first - 1, phrase.end
+    is_plain = usage.everyday[before] or (usage.unknown[before] and usage.opens_sentence[before])
+    return (goes_on(before, phrase.first) and not is_plain) or (
+        goes_on(after, after)
+        and (gaps[after] == JOIN or not usage.everyday[after] or goes_on(after + 1, after + 1))
+    )
 
 
 def _names_among(usage: Usage, rest: list[int]) -> Iterator[Span]:

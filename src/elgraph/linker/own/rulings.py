@@ -95,7 +95,9 @@ class Judge:
                 continue
             is_same = phrase.text == given.name
             if phrase.is_commonest:
-                is_meant = is_same and bool(given.near or given.not_a_name)
+                is_capitalised = not phrase.text.islower() and not phrase.usage.opens_sentence[phrase.first]
+                is_alone = is_capitalised and not phrase.is_part_of_a_name
+                is_meant = is_same and bool(given.near or given.not_a_name or is_alone)
             else:
                 is_meant = is_same or bool(given.near)
             if fit == Fit.SURE or is_name or is_meant or phrase.is_tagged:
