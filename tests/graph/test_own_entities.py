@@ -25,6 +25,8 @@ from elgraph.graph.version import graph_version, recorded_version
 PROJECT = OwnEntity(
     "Mercury (our project)", "A billing system.", ("Hermes", "MRC"), ("nASA", "Sol"), "https://example.org/m"
 )
+# For logic that is the same on every server.
+on_one_server = pytest.mark.parametrize("tiny_graph", ["user"], indirect=True)
 
 
 @pytest.fixture
@@ -54,6 +56,7 @@ def test_a_namesake_joins_wikipedias_candidates(graph, tiny_wiki):
     assert [(kind, *map(list, ends)) for kind, *ends in graph.edges()] == edges
 
 
+@on_one_server
 def test_a_row_with_an_id_is_the_users_whatever_its_title(graph, tiny_wiki):
     first, second = OwnEntity("Sun", "A cat.", id="1", type="pet", meta={"age": 3}), OwnEntity("Sun", id="2")
     tied = OwnEntity("Space agency", id="3", type="customer", same_as=f"Q{tiny_wiki.id('NASA')}", links=["1"])
@@ -78,6 +81,7 @@ def test_a_row_with_an_id_is_the_users_whatever_its_title(graph, tiny_wiki):
     assert remove_entities(graph, ["1", "Tom", "Sun"]) == 2
 
 
+@on_one_server
 def test_a_title_that_wikipedia_has_gains_aliases_but_details_need_a_choice(graph, tiny_wiki):
     sun = look_up(graph, "Sun")
     assert add_entities(graph, [OwnEntity("sol", aliases=["Helios"])]).extended == {"sol": "Sun"}
@@ -95,6 +99,7 @@ def test_a_title_that_wikipedia_has_gains_aliases_but_details_need_a_choice(grap
     assert look_up(graph, "Sun") == sun
 
 
+@on_one_server
 def test_adding_again_does_not_draw_the_documents_that_show_the_entity_again(graph, tiny_document):
     """There may be more of them than one transaction holds."""
     add_entities(graph, [OwnEntity("Zorbl", aliases=["Zed"])])
@@ -108,6 +113,7 @@ def test_adding_again_does_not_draw_the_documents_that_show_the_entity_again(gra
     assert drawn == [(True, "A moon.")] and meanings(graph, "zed") == {}
 
 
+@on_one_server
 def test_a_link_keeps_its_meaning_and_outlives_its_target(graph):
     ann = OwnEntity("Ann", links=("Bob", "Sun"))
     add_entities(graph, [ann, OwnEntity("Bob", links=("Ann",))])
@@ -117,6 +123,7 @@ def test_a_link_keeps_its_meaning_and_outlives_its_target(graph):
     assert next(backup(graph)).links == ("own:Bob", "wiki:Sun")
 
 
+@on_one_server
 def test_a_row_that_comes_again_with_an_id_gains_it(graph):
     """0.1.0 ignored ids, so its users' files do this once."""
     old = [
@@ -138,6 +145,7 @@ def test_a_row_that_comes_again_with_an_id_gains_it(graph):
     assert [(each.label, each.links) for each in backup(graph)][::4] == [("Ann", ("id:1",)), ("3", ("id:1",))]
 
 
+@on_one_server
 def test_a_dry_run_and_a_refused_change_change_nothing(graph, snapshot, monkeypatch):
     add_entities(graph, [PROJECT])
     before = snapshot(graph), graph_version(graph)
@@ -197,6 +205,7 @@ def test_a_change_that_is_killed_at_any_step_is_made_whole_or_not_at_all(graph, 
     assert outcomes == {True, False}
 
 
+@on_one_server
 def test_the_filter_is_read_in_steps_and_forgets_once_half_is_gone(graph):
     add_entities(graph, [OwnEntity("Ann", aliases=["Annie"]), OwnEntity("Bob", type="Pet")])
     first = NameFilter().updated(graph)

@@ -1,4 +1,5 @@
 import pytest
+import spacy
 from neo4j_fixtures import remove_all
 
 from elgraph import InputError
@@ -110,3 +111,15 @@ def test_only_own_and_only_types(linker):
     assert ids(mentions=[(0, 15), (53, 57)], only_own=True) == ["nil:abraham-lincoln", "Zorb"]
     with pytest.raises(InputError, match="No entity has the type 'custmer'"):
         ids(only_types=["custmer"])
+
+
+def test_spacy_keeps_only_own_entities(trained_home):
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe(
+        "elgraph", config={"home": str(trained_home), "only_own": True, "kb_id": "entity_id"}
+    )
+    entities = nlp("Abraham Lincoln wrote to Brinora Systems.").ents
+    component.close()
+    assert [(each.label_, each.kb_id_, each._.kb_corrected) for each in entities] == [
+        ("Customer", "C1", False)
+    ]
