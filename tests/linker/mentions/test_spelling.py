@@ -54,3 +54,7 @@ def test_one_languages_article_is_part_of_a_name_in_another():
     assert spelling("An Giang", "en").cleaned == ("giang",)
     assert spelling("An Giang", "vi").cleaned == ()
     assert spelling("Die Hard", "en").cleaned == spelling("The Hague", "de").cleaned == ()
+
+
+def test_a_quoted_nickname_may_stand_for_the_given_name_or_be_left_out():
+    assert {"adalovelace", "pixlovelace"} <= set(spelling("Ada “Pix” Lovelace", "en").cleaned)

@@ -12,6 +12,7 @@ from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_
 MAX_WORDS = 8
 _CAMEL_BREAK = regex.compile(r"_|(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu})(?=\p{Lu}\p{Ll}|\d)")
 _WORD_BREAK = re.compile(r"[\s,/·•・-]+")
+_NICKNAME = re.compile(r'(.+) ["“„«](.+)["”“»] (.+)')
 _ADDRESS = re.compile(r"^(?:https?://)?(?:www\.)?([\w-]+)(?:\.[a-z]{2,3})+/?$")
 
 
@@ -35,6 +36,8 @@ def spelling(name: str, language: str) -> Spelling:
     if len(key) > 3:
         plurals = ((old, new) for old in rules.plurals if key.endswith(old) for new in rules.plurals[old])
         cleaned += [key.removesuffix(old) + new for old, new in plurals]
+    if nickname := _NICKNAME.fullmatch(base):
+        cleaned += [name_key(first + nickname[3], language) for first in nickname.group(1, 2)]
     if "&" in base:
         cleaned.append(name_key(base.replace("&", rules.conjunction), language))
     words = tuple(filter(None, (name_key(word, language) for word in _WORD_BREAK.split(base))))
