@@ -1,9 +1,11 @@
+import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from elgraph.entity_types import TYPES
+from elgraph.entity_types import PERSON, PLACE, TYPES, UNTYPED
 from elgraph.languages import rules_of
-from elgraph.training.type_seeds import fitting_types
+from elgraph.training.type_seeds import fitting_types, types_by_fields
 
 # Categories of a person, an organisation, a place and a work, as each wiki words them.
 CATEGORIES = {
@@ -28,3 +30,12 @@ def test_every_type_has_seeds_and_no_pattern_fits_everything(language):
     assert set(rules_of(language).type_seeds) == set(TYPES)
     blank = dict.fromkeys(["category", "lead", "kind", "title", "field"], pa.array(["", "Zorb"]))
     assert not fitting_types(language, **blank).any()
+
+
+def test_a_field_lends_its_type_only_if_many_of_its_values_agree(tmp_path):
+    seeds = np.array([PERSON] * 20 + [PLACE] * 20 + [UNTYPED] * 100)
+    values = {"coach": [*range(20), 40], "seen": [*range(40), 41], "rare": [0, 1, 42]}
+    values["genre"] = [*range(20), *range(50, 140)]
+    facts = [{"relation": field, "target": target} for field in values for target in values[field]]
+    pq.write_table(pa.Table.from_pylist(facts), tmp_path / "facts.parquet")
+    assert types_by_fields(tmp_path, seeds)[[40, 41, 42, 50]].tolist() == [PERSON, *[UNTYPED] * 3]

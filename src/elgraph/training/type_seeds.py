@@ -49,10 +49,10 @@ def seed_types(run: TrainingRun) -> Ints:
     seeds = np.where(by_page[:, PERSON], PERSON, _clear_winner(by_page))
     is_outvoted = (seeds == UNTYPED) | (by_name.max(axis=1) >= _MANY_VOTES)
     seeds = np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
-    return np.where(seeds == UNTYPED, _by_fields(tables, seeds), seeds)
+    return np.where(seeds == UNTYPED, types_by_fields(tables, seeds), seeds)
 
 
-def _by_fields(tables: Path, seeds: Ints) -> Ints:
+def types_by_fields(tables: Path, seeds: Ints) -> Ints:
     """An infobox field whose seeded values have one type gives it to its other values."""
     tallies: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(len(TYPES) + 1, np.int64))
     for fields, places, targets in _facts(tables):
