@@ -43,9 +43,9 @@ def batches(monkeypatch):
     """The size of each batch that is linked."""
     sizes, decide = queue.Queue(), Pipeline.decide
 
-    def watched(pipeline, batch):
+    def watched(pipeline, batch, **options):
         sizes.put(len(batch))
-        return decide(pipeline, batch)
+        return decide(pipeline, batch, **options)
 
     monkeypatch.setattr(Pipeline, "decide", watched)
     return sizes
@@ -53,7 +53,7 @@ def batches(monkeypatch):
 
 def test_a_tweet_passes_three_books_and_they_are_dropped_when_their_clients_leave(port, batches):
     books = [send(port, BOOK) for _ in range(3)]
-    batches.get()
+    batches.get(timeout=120)
     with closing(send(port, "Alaska is cold.")) as tweet:
         assert json.load(tweet.getresponse())["links"][0]["title"] == "Alaska"
     for book in books:
