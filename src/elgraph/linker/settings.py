@@ -31,7 +31,7 @@ class TrainingSettings:
     # words being in the same one.
     name_threshold: float = 0.6
     proper_name_threshold: float = 0.1
-    lower_name_threshold: float = 0.9
+    lower_name_threshold: float = 0.85
     joining_threshold: float = 0.5
     concept_threshold: float = 0.04  # the least share of its pages that link a lower-case phrase
 
@@ -150,6 +150,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "tagger_epochs": 3.0,
         "tagger_units": 48,
         "name_threshold": 0.5,
+        "lower_name_threshold": 0.9,
         "word_dropout": 0.4,
         "structure_dimensions": 16,
         "structure_edges": 500_000,
