@@ -1,35 +1,15 @@
-"""The explanation page: one file that works offline.
+"""The explanation page: one file that works offline."""
 
-Users' text reaches the page only as JSON, and its scripts only ever insert that as text nodes. The page's
-content security policy allows nothing but those scripts and its style sheet.
-"""
-
-import base64
-import hashlib
-import json
 from collections.abc import Iterable
-from html import escape
-from importlib.resources import files
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedText, entity_key
+from elgraph.formats.offline_page import assets, framed, offline_page
 from elgraph.turns import giving_way
 
 ATTENTION_WORDS = 12
 
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="no-referrer">
-<link rel="icon" href="data:,">
-<title>elgraph</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
+_BODY = """<header>
 <h1>elgraph</h1>
 <span id="summary"></span>
 <select id="jump" aria-label="Go to a document" hidden></select>
@@ -40,12 +20,7 @@ _PAGE = """<!doctype html>
 {form}
 <div id="documents"></div>
 </main>
-<aside id="panel" aria-label="Why this link"></aside>
-<script type="application/json" id="data">{data}</script>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
+<aside id="panel" aria-label="Why this link"></aside>"""
 
 
 def render_page(documents: Iterable[LinkedText], *, form: str = "", form_script: str = "") -> str:
@@ -53,25 +28,18 @@ def render_page(documents: Iterable[LinkedText], *, form: str = "", form_script:
 
     `form` is trusted markup to put above them, and `form_script` may call its server and `showDocuments`.
     """
-    style = _asset("view.css")
-    script = "".join(map(_asset, ("elements.js", "drawing.js", "panel.js", "text.js"))) + form_script
-    policy = (
-        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if form_script else "")
-    )
-    data = json.dumps([view_data(document) for document in documents], separators=(",", ":"))
-    return _PAGE.format(
-        policy=policy, style=style, script=script, form=form, data=data.replace("<", r"\u003c")
+    return offline_page(
+        "elgraph",
+        _BODY.format(form=form),
+        [view_data(document) for document in documents],
+        style=assets("base.css", "view.css"),
+        script=assets("elements.js", "drawing.js", "panel.js", "text.js") + form_script,
+        calls_server=bool(form_script),
     )
 
 
 def notebook_html(document: LinkedText) -> str:
-    """The page in a sandboxed frame, where it can neither restyle nor reach the notebook."""
-    return (
-        '<iframe title="elgraph" sandbox="allow-scripts allow-popups allow-popups-to-escape-sandbox" '
-        'style="width: 100%; height: 640px; border: 1px solid #8884; border-radius: 8px" '
-        f'srcdoc="{escape(render_page([document]))}"></iframe>'
-    )
+    return framed(render_page([document]))
 
 
 def view_data(document: LinkedText) -> dict[str, Any]:
@@ -123,11 +91,3 @@ def _scores(candidate: Candidate, number: int) -> tuple[object, ...]:
         [None if score is None else round(score, 3) for score in scores],
         [(start, end, round(weight, 3)) for start, end, weight in sorted(strongest)],
     )
-
-
-def _asset(name: str) -> str:
-    return (files("elgraph.formats") / "html_assets" / name).read_text(encoding="utf-8")
-
-
-def _digest(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
