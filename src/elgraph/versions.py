@@ -4,6 +4,7 @@ HOME_FORMAT = 2  # the pointer, and each build's record and tables
 GRAPH_FORMAT = 2  # what a graph holds of its dump
 MODELS_FORMAT = 2
 USER_DATA_FORMAT = 2  # own entities, saved documents and labels
+CORPUS_FORMAT = 1  # indexed documents
 
 
 def mismatch(subject: str, found: object, wanted: int) -> str:

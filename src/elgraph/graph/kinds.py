@@ -36,6 +36,7 @@ KINDS = {
             *("format", "user_data_format", "home", "id", "wiki", "articles", "entities", "block_bits"),
             *("revision", "last_own_id", "edited", "types_digest", "editor", "edition"),
             *("last_filter_block", "filtered_names", "gone_names"),
+            *("corpus_format", "corpus_documents", "corpus_passages", "corpus_mentions"),
         ),
     ),
     "ElgraphCandidates": Kind(None, ("block",), ("(n:ElgraphCandidates {block: key.block})",), ("packed",)),
@@ -66,6 +67,31 @@ KINDS = {
         ("opening", "mentions", "linked", "saved_at", "source"),
         ("HAS_MENTION", "STORED_AS"),
     ),
+    "ElgraphChunk": Kind(
+        "Chunk",
+        ("document", "index", "text"),
+        (
+            "(:ElgraphIndexed {id: key.document})<-[:FROM_DOCUMENT]-"
+            "(n:ElgraphChunk {index: key.index, text: key.text})",
+        ),
+        ("start", "end", "scope"),
+        ("FROM_DOCUMENT", "NEXT_CHUNK", "MENTIONS"),
+    ),
+    "ElgraphIndexed": Kind(
+        "Document",
+        ("id",),
+        ("(n:ElgraphIndexed {id: key.id})",),
+        (
+            *("text", "markup", "spans", "meta", "path", "place", "source"),
+            *("digest", "options", "version", "change"),
+        ),
+    ),
+    "ElgraphUnknown": Kind(
+        "UnknownEntity",
+        ("entity_id",),
+        ("(n:ElgraphUnknown {entity_id: key.entity_id})",),
+        ("name", "type", "qid"),
+    ),
     "ElgraphAbsent": Kind("Entity", ("title", "own_key"), _ENTITY, (), ("RELATED_TO",)),
     "ElgraphOwn": Kind(
         "OwnEntity",
@@ -95,6 +121,8 @@ KINDS = {
         ("LINKS_TO", "FACT", "RELATED_TO"),
     ),
 }
+# An indexed document has a property for each plain field of its `meta`, named with this in front.
+META_PREFIX = "meta_"
 # There are too many relationships of these types to read them all.
 DUMP_TYPES = ("REFERS_TO", "REDIRECTS_TO", "LINKS_TO", "FACT")
 # The id of the saved document that node `n` is a part of.

@@ -16,7 +16,7 @@ from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT
 OURS = "owner: $owner, build: $build"
 
 _OUR_TYPES = "|".join(dict.fromkeys(type_ for kind in KINDS.values() for type_ in kind.types))
-_INDEXES = {
+_RANGE_INDEXES = {
     "elgraph_entity_id": "(n:ElgraphEntity) ON (n.id)",
     "elgraph_entity_title": "(n:ElgraphEntity) ON (n.title)",
     "elgraph_entity_qid": "(n:ElgraphEntity) ON (n.qid)",
@@ -32,6 +32,19 @@ _INDEXES = {
     "elgraph_document_source": "(n:ElgraphDocument) ON (n.source)",
     "elgraph_candidates_block": "(n:ElgraphCandidates) ON (n.block)",
     "elgraph_inlinks_block": "(n:ElgraphInlinks) ON (n.block)",
+    "elgraph_indexed_id": "(n:ElgraphIndexed) ON (n.id)",
+    "elgraph_indexed_path": "(n:ElgraphIndexed) ON (n.path)",
+    "elgraph_indexed_source": "(n:ElgraphIndexed) ON (n.source)",
+    "elgraph_unknown_id": "(n:ElgraphUnknown) ON (n.entity_id)",
+}
+# All builds on a server share it, so a query must ask for `+scope:` and its build's `text_scope`.
+PASSAGE_INDEX = "elgraph_chunk_text"
+_INDEXES = {
+    **{name: f"CREATE INDEX {name} IF NOT EXISTS FOR {on}" for name, on in _RANGE_INDEXES.items()},
+    PASSAGE_INDEX: (
+        f"CREATE FULLTEXT INDEX {PASSAGE_INDEX} IF NOT EXISTS FOR (n:ElgraphChunk) ON EACH [n.text, n.scope] "
+        "OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}"
+    ),
 }
 _INDEX_SECONDS = 24 * 3600
 
@@ -70,6 +83,11 @@ def node_marks(home: Home, build: Build) -> dict[str, int | str]:
     return {name: text if build.format == 1 else zlib.crc32(text.encode()) for name, text in ids.items()}
 
 
+def text_scope(home: Home, build: Build) -> str:
+    """The one word that marks a build's passages in the full-text index."""
+    return "o{owner}b{build}".format_map(node_marks(home, build))
+
+
 def create_indexes(connection: Connection) -> None:
     """Create our indexes, which all builds on a server share, and wait until they are filled."""
     states = dict(connection.read("SHOW INDEXES YIELD name, state"))
@@ -79,9 +97,7 @@ def create_indexes(connection: Connection) -> None:
     for name in _INDEXES:
         if states.get(name) == "FAILED":
             connection.run(f"DROP INDEX {name} IF EXISTS")
-    connection.write(
-        lambda run: [run(f"CREATE INDEX {name} IF NOT EXISTS FOR {on}") for name, on in _INDEXES.items()]
-    )
+    connection.write(lambda run: [run(statement) for statement in _INDEXES.values()])
     # db.awaitIndexes would wait for other programs' indexes too.
     connection.run(
         "UNWIND $names AS name CALL db.awaitIndex(name, $seconds) RETURN count(*)",

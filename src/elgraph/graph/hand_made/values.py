@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from elgraph.graph.kinds import KINDS
+from elgraph.graph.kinds import KINDS, META_PREFIX
 
 # Each property's value, after the function that makes it again if it travels in parts.
 Properties = dict[str, list[Any]]
@@ -31,7 +31,10 @@ OURS_BY_KIND = {
 }
 # What the user has added to our node `n` of that `kind`.
 ADDED_LABELS = "[label IN labels(n) WHERE NOT label IN $our_labels[kind]]"
-ADDED_KEYS = "[name IN keys(n) WHERE NOT name IN $our_keys[kind]]"
+ADDED_KEYS = (
+    "[name IN keys(n) WHERE NOT name IN $our_keys[kind] "
+    f"AND NOT (kind = 'ElgraphIndexed' AND name STARTS WITH '{META_PREFIX}')]"
+)
 
 
 def packed(element: str, keys: str) -> str:

@@ -1,0 +1,1 @@
+"""The indexed corpus: documents, their passages, and what those mention."""
