@@ -3,13 +3,14 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from elgraph.errors import InputError, LimitError
 from elgraph.references import PAGE
 
 T = TypeVar("T")
 Span = tuple[int, int]
+Markup = Literal["html", "markdown"]
 # Hears of a document that cannot be used. If it returns, the others are still worked on.
 OnError = Callable[[InputError], None]
 
@@ -29,6 +30,7 @@ class Origin:
     name: str
     default_id: str | int | None = None  # the id that it got for want of one from the user
     file: str | None = None  # its resolved path and its line, which are the same however it was reached
+    is_extracted: bool = False  # whether its text stands nowhere in the file, as for a PDF
 
     def __str__(self) -> str:
         return self.name
@@ -36,11 +38,16 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text to link. `mentions`, if not None, replaces detection."""
+    """A text to link. `mentions`, if not None, replaces detection. `meta` comes back with its links.
+
+    With `markup`, only what a reader sees of `text` is linked. Offsets still index `text`.
+    """
 
     id: str | int
     text: str
     mentions: tuple[Span, ...] | None = None
+    meta: dict[str, Any] = field(default_factory=dict, hash=False, kw_only=True)
+    markup: Markup | None = field(default=None, kw_only=True)
     origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @classmethod
@@ -52,6 +59,10 @@ class Document:
         if not isinstance(self.text, str):
             raise InputError(f"A document's text must be a string, not {type(self.text).__name__}.")
         check_limit("The document has", len(self.text), "characters", MAX_DOCUMENT_CHARACTERS)
+        if not isinstance(self.meta, dict):
+            raise InputError(f"A document's meta must be a dict, not {type(self.meta).__name__}.")
+        if self.markup is not None and self.markup not in get_args(Markup):
+            raise InputError(f'The markup must be "html" or "markdown", not {self.markup!r:.80}.')
         if self.mentions is not None:
             given = tuple(self.mentions)
             check_limit("The document has", len(given), "mentions", MAX_MENTIONS)
@@ -155,6 +166,9 @@ class LinkedText:
     text: str = field(repr=False)
     links: tuple[Link, ...]
     relations: tuple[Relation, ...] = field(default=(), repr=False)
+    meta: dict[str, Any] = field(default_factory=dict, hash=False, kw_only=True)
+    # With markup, a link's `text` is what a reader sees between its offsets.
+    markup: Markup | None = field(default=None, repr=False, kw_only=True)
     origin: Origin | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 

@@ -1,14 +1,15 @@
 """link, browse and evaluate."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import click
 
+from elgraph.cli.inputs import Batch, input_options
 from elgraph.cli.options import (
     chosen_home,
     chosen_linker,
@@ -21,13 +22,13 @@ from elgraph.cli.options import (
     selection_options,
     threshold_option,
 )
-from elgraph.cli.output import counted, print_error, print_note, print_rows, write
+from elgraph.cli.output import print_error, print_rows, write
 from elgraph.cli.saved_notes import SavedNotes
 from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
 
 if TYPE_CHECKING:
-    from elgraph.documents import Document, LinkedText
+    from elgraph.documents import LinkedText
 
 _FORMAT_SUFFIXES = {
     "table": (),
@@ -74,10 +75,7 @@ _top_option = click.option(
 @detection_options
 @selection_options
 @click.option("--save", is_flag=True, help="Store each document's candidate subgraph in Neo4j.")
-@click.option(
-    "--input-format", type=click.Choice(["text", "jsonl"]), help="[default: by name and first line]"
-)
-@encoding_option
+@input_options
 @click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]")
 @scheduler_option
 @knowledge_base_options
@@ -92,8 +90,6 @@ def link(
     only_own: bool,
     only_types: tuple[str, ...],
     save: bool,
-    input_format: str | None,
-    encoding: str | None,
     workers: int | None,
     scheduler: str | None,
 ) -> None:
@@ -111,16 +107,10 @@ def link(
     destination.protect(files)
     form = form or _format_of(destination.path)
     source = chosen_linker(concepts, ner)
-    with _Batch() as batch, SavedNotes() as saved, destination.open() as file:
+    with Batch() as batch, SavedNotes() as saved, destination.open() as file:
         linked = link_corpus(
             source,
-            batch.read(
-                files,
-                encoding,
-                input_format,
-                destination.is_at,
-                distinct_ids=save or form in ("nif", "graphml"),
-            ),
+            batch.read(files, destination.is_at, distinct_ids=save or form in ("nif", "graphml")),
             threshold=threshold,
             top=top,
             explain=save or form in ("html", "graphml"),
@@ -153,7 +143,7 @@ def _format_of(path: Path | None) -> str:
 @threshold_option
 @detection_options
 @selection_options
-@encoding_option
+@input_options
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @knowledge_base_options
 def browse(
@@ -164,7 +154,6 @@ def browse(
     ner: str | None,
     only_own: bool,
     only_types: tuple[str, ...],
-    encoding: str | None,
     no_open: bool,
 ) -> None:
     """Link and save a text, and show its subgraph in Neo4j Browser.
@@ -179,8 +168,8 @@ def browse(
     from elgraph.graph.server.local_server import LocalServer
 
     source = chosen_linker(concepts, ner)
-    with _Batch() as batch, source.open() as linker:
-        documents = batch.read([file], encoding, distinct_ids=True)
+    with Batch() as batch, source.open() as linker:
+        documents = batch.read([file], distinct_ids=True)
         linked = linker.link_many(
             documents,
             threshold=threshold,
@@ -251,51 +240,6 @@ def evaluate(
         write([json_text(scores_json(scores)) + "\n" if form == "json" else format_scores(scores)])
     if len(scores) < len(sets):
         raise click.exceptions.Exit(1)
-
-
-class _Batch:
-    """Reports bad documents as they are met. If there were any, leaving the block exits with code 1."""
-
-    def __init__(self) -> None:
-        self.failures = 0
-
-    def report(self, error: InputError) -> None:
-        self.failures += 1
-        print_error(str(error))
-
-    def read(
-        self,
-        files: Sequence[str],
-        encoding: str | None,
-        kind: str | None = None,
-        is_output: Callable[[Path], bool] = lambda file: False,
-        *,
-        distinct_ids: bool,
-    ) -> Iterator["Document"]:
-        from elgraph.formats.document_files import read_documents
-
-        found = read_documents(
-            files,
-            encoding=encoding,
-            kind=kind,
-            on_error=self.report,
-            is_output=is_output,
-            distinct_ids=distinct_ids,
-        )
-        # If all are bad, no model need be loaded.
-        if not (first := list(islice(found, 1))) and self.failures:
-            if len(files) == 1 and " " in files[0] and not os.path.exists(files[0]):  # noqa: PTH110
-                print_note("To link a text that is in no file: echo 'TEXT' | elgraph link -")
-            raise click.exceptions.Exit(1)
-        return chain(first, found)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        if self.failures and raised is None:
-            print_note(f"Finished with {counted(self.failures, 'error')}. The other documents were linked.")
-            raise click.exceptions.Exit(1)
 
 
 def _counting(items: Iterator["LinkedText"], advance: Callable[[float], None]) -> Iterator["LinkedText"]:

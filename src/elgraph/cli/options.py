@@ -35,11 +35,11 @@ def together(*options: Decorator[Any]) -> Decorator[Any]:
     return decorate
 
 
-def _anywhere(*names: str, **settings: Any) -> Decorator[Any]:
-    """An option that may stand before or after the command's name. `given` returns its value."""
+def kept_option(*names: str, callback: Callable[..., Any] | None = None, **settings: Any) -> Decorator[Any]:
+    """An option whose value `given` returns. So a group may take it too, before the command's name."""
 
     def remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-        if value:
+        if value := callback(context, parameter, value) if callback else value:
             context.meta[f"elgraph.{parameter.name}"] = value
 
     return click.option(*names, expose_value=False, callback=remember, **settings)
@@ -50,16 +50,16 @@ def given(name: str) -> Any:
 
 
 knowledge_base_options = together(
-    _anywhere("--home", metavar="DIR", help="The knowledge base's folder. Also ELGRAPH_HOME."),
-    _anywhere("--neo4j-uri", metavar="URI", help="Your Neo4j, not elgraph's. Also NEO4J_URI."),
-    _anywhere("--neo4j-username", metavar="NAME", help="Also NEO4J_USERNAME. [default: neo4j]"),
-    _anywhere("--neo4j-password-file", metavar="FILE", help="Else NEO4J_PASSWORD, else a prompt."),
-    _anywhere("--neo4j-database", metavar="NAME", help="Also NEO4J_DATABASE."),
-    _anywhere("-q", "--quiet", is_flag=True, help="Show no progress."),
+    kept_option("--home", metavar="DIR", help="The knowledge base's folder. Also ELGRAPH_HOME."),
+    kept_option("--neo4j-uri", metavar="URI", help="Your Neo4j, not elgraph's. Also NEO4J_URI."),
+    kept_option("--neo4j-username", metavar="NAME", help="Also NEO4J_USERNAME. [default: neo4j]"),
+    kept_option("--neo4j-password-file", metavar="FILE", help="Else NEO4J_PASSWORD, else a prompt."),
+    kept_option("--neo4j-database", metavar="NAME", help="Also NEO4J_DATABASE."),
+    kept_option("-q", "--quiet", is_flag=True, help="Show no progress."),
 )
 
 
-def _known_encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+def known_encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
     try:
         return name and codecs.lookup(name).name
     except LookupError:
@@ -69,7 +69,7 @@ def _known_encoding(context: click.Context, parameter: click.Parameter, name: st
 encoding_option = click.option(
     "--encoding",
     metavar="NAME",
-    callback=_known_encoding,
+    callback=known_encoding,
     help="Of the input, such as cp1250. [default: detected]",
 )
 detection_options = together(

@@ -32,6 +32,7 @@ from elgraph.linker.models import Models
 from elgraph.linker.one_thread import one_thread
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.results.decision import Request
+from elgraph.linker.seen_document import SeenDocument
 from elgraph.turns import Turns
 
 _EXPLAINED_CANDIDATES = 5
@@ -191,12 +192,13 @@ class Linker:
 
     def _link(self, documents: list[Document], request: Request) -> list[LinkedDocument | InputError]:
         with self.turn():
+            seen = list(map(SeenDocument, documents))
             while True:
                 # Other threads may move the linker on to a new build or revision while this one gives way.
                 live, revision = self.home.live(), None
                 try:
                     pipeline, revision = self._current_pipeline(), self._revision
-                    linked = pipeline.link(documents, request)
+                    linked = pipeline.link([each.plain for each in seen], request)
                 except ElgraphError as error:
                     edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:
@@ -204,7 +206,10 @@ class Linker:
                 else:
                     # A replaced graph is deleted at once, so it may have answered only in part.
                     if self.home.live() == live:
-                        return linked
+                        return [
+                            result if isinstance(result, InputError) else each.restored(result)
+                            for each, result in zip(seen, linked, strict=True)
+                        ]
 
     def _current_pipeline(self) -> Pipeline:
         revision = self.graph.revision()

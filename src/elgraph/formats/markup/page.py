@@ -1,0 +1,137 @@
+"""From elements and text to what a browser would show, with each character's place in the source."""
+
+import re
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import Counter
+
+from elgraph.documents import Span
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_UNSEEN = _names(
+    "annotation annotation-xml audio canvas datalist desc iframe metadata noembed noframes noscript object "
+    "plaintext pre rp rt script select style template textarea title video xml xmp"
+)
+_INLINE_CODE = _names("code kbd samp tt")
+_BLOCKS = _names(
+    "address article aside blockquote body button caption center dd details dialog div dl dt fieldset "
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre "
+    "section summary table td th tr ul"
+)
+_VOID = _names("area base br col embed hr img input link meta param source track wbr")
+_PARAGRAPH = "\n\n"
+# From the narrowest to the widest. Where several meet, the widest stays.
+_GAPS = ("", " ", "\n", _PARAGRAPH)
+# A footnote's number is no part of the name before it.
+_GAP_AROUND = dict.fromkeys(_BLOCKS, _PARAGRAPH) | {
+    "br": "\n",
+    "img": " ",
+    "input": " ",
+    "sup": " ",
+    "text": " ",
+}
+# HTML lets these end tags be left out.
+_ENDED_BY = {
+    "p": _BLOCKS - {"button"},
+    "li": _names("li"),
+    **dict.fromkeys(("dd", "dt"), _names("dd dt")),
+    **dict.fromkeys(("td", "th"), _names("td th tr")),
+    **dict.fromkeys(("rp", "rt"), _names("rp rt")),
+    "tr": _names("tr"),
+}
+_WORDS = re.compile(r"[^ \t\r\n\f]+(?:[ \t\r\n\f][^ \t\r\n\f]+)*")
+_TO_SPACES = str.maketrans("\t\r\n\f", "    ")
+# It keeps the words on either side of code from meeting in one name.
+_OMISSION = "…"
+
+
+class Page:
+    """A piece of it that is as long as its source maps letter by letter; any other, such as &amp;, whole."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._bounds, self._source_starts, self._source_ends = array("q", [0]), array("q"), array("q")
+        self._open: list[str] = []
+        self._open_counts: Counter[str] = Counter()
+        self._hidden_from: int | None = None  # the depth of the outermost element that is not seen
+        self._gap = ""
+
+    def open(self, tag: str, source: Span, *, hidden: bool = False) -> None:
+        while self._open and tag in _ENDED_BY.get(self._open[-1], ()):
+            self.close(self._open[-1])
+        if not hidden:
+            self.gap(_GAP_AROUND.get(tag, ""))
+            if tag in _INLINE_CODE:
+                self.omit(source)
+        if tag not in _VOID:
+            if self._hidden_from is None and (hidden or tag in _UNSEEN or tag in _INLINE_CODE):
+                self._hidden_from = len(self._open)
+            self._open.append(tag)
+            self._open_counts[tag] += 1
+
+    def close(self, tag: str) -> None:
+        """Also whatever was left open inside it."""
+        if not self._open_counts[tag]:
+            self.gap(_GAP_AROUND[tag] if tag in ("p", "br") else "")
+            return
+        closed = None
+        while closed != tag:
+            closed = self._open.pop()
+            self._open_counts[closed] -= 1
+            self.gap(_GAP_AROUND.get(closed, ""))
+            if self._hidden_from == len(self._open):
+                self._hidden_from = None
+
+    def gap(self, gap: str) -> None:
+        if self._hidden_from is None and _GAPS.index(gap) > _GAPS.index(self._gap):
+            self._gap = gap
+
+    def omit(self, source: Span) -> None:
+        self.write(_OMISSION, source)
+
+    def write(self, text: str, source: Span) -> None:
+        if self._hidden_from is not None:
+            return
+        start, is_literal, position = source[0], len(text) == source[1] - source[0], 0
+        for words in _WORDS.finditer(text):
+            if words.start() > position:
+                self.gap(" ")
+            position = words.end()
+            place = (start + words.start(), start + position) if is_literal else source
+            self._add(words[0].translate(_TO_SPACES), place)
+        if position < len(text):
+            self.gap(" ")
+
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def to_source(self, span: Span) -> Span:
+        """For a span of `text()` that is not empty."""
+        first, last = bisect_right(self._bounds, span[0]) - 1, bisect_left(self._bounds, span[1]) - 1
+        start = self._source_starts[first] + (span[0] - self._bounds[first]) * self._is_literal(first)
+        return start, self._source_ends[last] - (self._bounds[last + 1] - span[1]) * self._is_literal(last)
+
+    def from_source(self, span: Span) -> Span | None:
+        """None if nothing of it is seen."""
+        first, last = bisect_right(self._source_ends, span[0]), bisect_left(self._source_starts, span[1]) - 1
+        if first > last:
+            return None
+        start = self._bounds[first] + max(span[0] - self._source_starts[first], 0) * self._is_literal(first)
+        end = self._bounds[last + 1] - max(self._source_ends[last] - span[1], 0) * self._is_literal(last)
+        return start, end
+
+    def _is_literal(self, piece: int) -> bool:
+        return len(self._pieces[piece]) == self._source_ends[piece] - self._source_starts[piece]
+
+    def _add(self, text: str, source: Span) -> None:
+        gap, self._gap = self._gap, ""
+        if gap and self._pieces:
+            self._add(gap, (self._source_ends[-1], self._source_ends[-1]))
+        self._pieces.append(text)
+        self._bounds.append(self._bounds[-1] + len(text))
+        self._source_starts.append(source[0])
+        self._source_ends.append(source[1])
