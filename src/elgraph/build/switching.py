@@ -7,8 +7,9 @@ from pathlib import Path
 
 from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
-from elgraph.graph.carry_over import carry_over, note_what_is_gone, settle, unsettled_file
+from elgraph.graph.carry_over import carry_over, copy_ahead, note_what_is_gone, settle, unsettled_file
 from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.corpus.size import corpus_size
 from elgraph.graph.loading import drop_graph
 from elgraph.graph.queries import Graph
 from elgraph.graph.server import java
@@ -72,12 +73,16 @@ def go_live(
         if previous is None or previous.id != build.id:
             checkpoint.replaces = previous.id if previous else None
             checkpoint.save()
+        if old_graph:
+            copy_ahead(old_graph, new_graph, progress)
         stack.enter_context(home.edit_lock())
         if old_graph:
             with progress.task("Copying your own data"):
                 carry_over(old_graph, new_graph)
             note_what_is_gone(new_graph, progress)
         home.make_live(build)
+        if corpus_size(new_graph).documents:
+            progress.note("Your indexed documents keep their links until `elgraph index --refresh`.")
     if old_graph:
         stop_server(home, old_graph.build)  # at once, since what is written to it from now on would be lost
     finish_switch(home, checkpoint, server, progress)

@@ -1,4 +1,4 @@
-"""Taking the user's data to the next build: catalogue, corrections, saved documents, and what is hand-made.
+"""Taking the user's data to the next build: catalogue, corrections, documents, and what is hand-made.
 
 What is hand-made in the user's server stays where it is, so only our server's is copied.
 """
@@ -9,6 +9,8 @@ from pathlib import Path
 
 from elgraph.errors import DatabaseError
 from elgraph.graph import corrections, own_entities, saved
+from elgraph.graph.corpus.copying import copy_corpus
+from elgraph.graph.corpus.size import corpus_size
 from elgraph.graph.hand_made.copying import copy_hand_made
 from elgraph.graph.hand_made.indexes import Index, create_indexes, users_indexes
 from elgraph.graph.hand_made.marks import remove_marks, undo_copy
@@ -19,6 +21,14 @@ from elgraph.progress import Progress
 
 _ATTEMPTS = 3
 _LISTED = 5
+
+
+def copy_ahead(old: Graph, new: Graph, progress: Progress) -> None:
+    """Copy the corpus while edits go on, so that they wait only while `carry_over` copies what changed."""
+    if documents := corpus_size(old).documents:
+        with progress.task("Copying your indexed documents", documents) as advance:
+            undo_copy(new.connection)
+            copy_corpus(old, new, advance, old.home.edit_lock)
 
 
 def carry_over(old: Graph, new: Graph) -> None:
@@ -93,3 +103,4 @@ def _copy_records(old: Graph, new: Graph) -> None:
     corrections.copy_corrections(old, new)
     for record in saved.read_records(old):
         saved.store_record(new, record)
+    copy_corpus(old, new)

@@ -51,15 +51,23 @@ _INDEX_SECONDS = 24 * 3600
 # The relationships `r` that we wrote from node `n`.
 OUR_RELATIONSHIPS = f"MATCH (n)-[r:{_OUR_TYPES}]->({{{OURS}}}) WHERE {IS_OUR_RELATIONSHIP}"
 
-# Deletes node `n`, once our relationships are gone. If the user has tied something to it, DETACH DELETE would
-# take their relationship too, so then the node stays as a stand-in, and only stops being ours.
-RELEASE_NODE = f"""
-WITH n, EXISTS {{ (n)--() }} AS is_tied
+
+def release_node(or_if: str = "false") -> str:
+    """Cypher that deletes node `n`, once our relationships are gone.
+
+    If the user has tied something to it, DETACH DELETE would take their relationship too. So then, `or_if`
+    that condition holds, the node stays as a stand-in, and only stops being ours.
+    """
+    return f"""
+WITH n, EXISTS {{ (n)--() }} OR {or_if} AS is_tied
 FOREACH (_ IN CASE WHEN is_tied THEN [1] ELSE [] END |
   SET n.{STANDS_FOR} = head([label IN labels(n) WHERE label IN {list(KINDS)}])
   REMOVE n:{":".join(KINDS)}, n.owner, n.build, n.inlinks, n.candidates)
 FOREACH (_ IN CASE WHEN is_tied THEN [] ELSE [1] END | DELETE n)
 """
+
+
+RELEASE_NODE = release_node()
 
 # Follows a clause that gives a few nodes `n`, and deletes them with our relationships to and from them.
 DELETE_NODES = f"""

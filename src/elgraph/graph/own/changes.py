@@ -12,6 +12,7 @@ from elgraph.errors import ElgraphError, KnowledgeBaseError
 from elgraph.formats.escaping import printable
 from elgraph.graph import saved
 from elgraph.graph.bolt import Run
+from elgraph.graph.corpus import unknown
 from elgraph.graph.own import name_filter
 from elgraph.graph.own.rows import parts
 from elgraph.graph.queries import Graph
@@ -21,7 +22,7 @@ from elgraph.home import EDIT_WAIT_SECONDS, locked
 
 T = TypeVar("T")
 
-_ROWS_PER_DELETION = 1_000
+_ROWS_PER_DELETION = _RETURNING_AT_ONCE = 1_000
 _log = logging.getLogger(__name__)
 
 _BEGIN = f"""
@@ -140,6 +141,9 @@ def _clear_up(change: Change) -> None:
     change.is_pending = False
     for name in saved.showing_returned(change.graph.connection.read):
         change.transaction(partial(saved.draw_again, name=name))
+    for returned in parts(unknown.returned(change.graph.connection.read).items(), _RETURNING_AT_ONCE):
+        while change.transaction(partial(unknown.move_to_entities, entities=dict(returned))):
+            pass
     _renew_filter(change)
 
 
@@ -147,6 +151,8 @@ def _delete_some(finding: str, revision: int, run: Run) -> bool:
     """Returns whether there may be more."""
     if not (rows := run(finding, revision=revision)):
         return False
+    if unknown.move_from_entities(run, [row[0] for row in rows]):
+        return True
     keys = [key for _, _, row_keys in rows for key in row_keys]
     run(_DELETE_ROWS, ids=[row[0] for row in rows])
     run(_DELETE_UNUSED_NAMES, keys=list(set(keys)))
