@@ -7,6 +7,7 @@ from elgraph.errors import DatabaseError, ElgraphError, InputError, KnowledgeBas
 from elgraph.formats.linked_document import LinkedDocument
 
 if TYPE_CHECKING:
+    from elgraph.corpus.indexing.indexer import Indexer
     from elgraph.linker.linker import Linker
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "DatabaseError",
     "Document",
     "ElgraphError",
+    "Indexer",
     "InputError",
     "KnowledgeBaseError",
     "LimitError",
@@ -30,4 +32,8 @@ def __getattr__(name: str) -> Any:
         from elgraph.linker.linker import Linker
 
         return Linker
+    if name == "Indexer":
+        from elgraph.corpus.indexing.indexer import Indexer
+
+        return Indexer
     raise AttributeError(f"module 'elgraph' has no attribute {name!r}")

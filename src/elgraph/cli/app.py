@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from elgraph.cli import building, correcting, curating, linking, running
+from elgraph.cli import building, correcting, curating, indexing, linking, running
 from elgraph.cli.options import examples, knowledge_base_options
 from elgraph.cli.output import print_error
 from elgraph.errors import ElgraphError
@@ -20,6 +20,9 @@ _COMMANDS = [
     linking.link,
     linking.browse,
     linking.evaluate,
+    indexing.index,
+    indexing.indexed,
+    indexing.adopt,
     curating.add,
     curating.remove,
     curating.own,
@@ -49,7 +52,7 @@ class _Commands(click.Group):
         except MemoryError:
             print_error("Out of memory.")
         except KeyboardInterrupt:
-            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train", "upgrade")
+            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train", "upgrade", "index")
             click.echo(f"\nInterrupted.{' Run the same command again to resume.' * can_resume}", err=True)
             ctx.exit(INTERRUPTED)
         ctx.exit(1)

@@ -1,9 +1,11 @@
 """info, serve and db."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
+from elgraph.cli.indexing import size_in_words
 from elgraph.cli.options import (
     chosen_home,
     chosen_linker,
@@ -18,6 +20,8 @@ from elgraph.cli.output import print_line, print_note, print_rows
 from elgraph.errors import ElgraphError, InputError, KnowledgeBaseError
 
 if TYPE_CHECKING:
+    from elgraph.graph.corpus.size import CorpusSize
+    from elgraph.graph.queries import Graph
     from elgraph.graph.server.local_server import LocalServer, ServerStatus
     from elgraph.home import Build
 
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 @click.command(epilog=examples("info", "info --home ./demo"))
 @knowledge_base_options
 def info() -> None:
-    """Tell which dump and models are loaded, and the version of their answers."""
+    """Tell which dump and models are loaded, the version of their answers, and the corpus's size."""
     from elgraph.build.stages import waiting_build
     from elgraph.build.summary import describe
     from elgraph.graph.server.local_server import LocalServer
@@ -39,21 +43,35 @@ def info() -> None:
     else:
         server = "stopped; it starts when needed"
     rows = [("Home", str(home.path)), ("Version", _version(build)), *describe(build), ("Neo4j", server)]
+    rows.append(("Corpus", _corpus_size(build)))
     if waiting:
         rows.append(("Next build", f"{waiting.id} of {waiting.wiki} waits for `elgraph train`"))
     print_rows(rows)
 
 
 def _version(build: "Build") -> str:
-    """A copy of the home may have changed a graph on the user's server, so that is asked if it can be."""
     from elgraph.graph.version import graph_version, recorded_version
 
-    recorded = recorded_version(build)
+    return _recorded_or_asked(build, recorded_version(build), graph_version)
+
+
+def _corpus_size(build: "Build") -> str:
+    from elgraph.graph.corpus.size import corpus_size, recorded_size
+
+    def words(size: "CorpusSize") -> str:
+        return size_in_words(size) if size.documents else "none; `elgraph index` stores one"
+
+    recorded = recorded_size(build)
+    return _recorded_or_asked(build, recorded and words(recorded), lambda graph: words(corpus_size(graph)))
+
+
+def _recorded_or_asked(build: "Build", recorded: str | None, ask: Callable[["Graph"], str]) -> str:
+    """A copy of the home may have changed a graph on the user's server, so that is asked if it can be."""
     if recorded and (build.on_local_server or chosen_server() is None):
         return recorded
     try:
         with live_graph() as graph:
-            return graph_version(graph)
+            return ask(graph)
     except ElgraphError as error:
         return f"unknown. {error}"
 

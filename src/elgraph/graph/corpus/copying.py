@@ -6,7 +6,7 @@ from functools import partial
 
 from elgraph.graph.corpus.records import Record, Target
 from elgraph.graph.corpus.size import corpus_size, edit_corpus
-from elgraph.graph.corpus.stored import EACH, delete_stored, id_batches, read_records, sized_batches
+from elgraph.graph.corpus.stored import EACH, delete_documents, id_batches, read_records, sized_batches
 from elgraph.graph.corpus.storing import CorpusWriter
 from elgraph.graph.own.meanings import pages_now
 from elgraph.graph.queries import Graph
@@ -27,7 +27,7 @@ def copy_corpus(
         return
     writer = CorpusWriter(new)
     for ids in id_batches(new):
-        delete_stored(new, list(set(ids) - _changes(old, ids).keys()))
+        delete_documents(new, list(set(ids) - _changes(old, ids).keys()))
     for ids in id_batches(old):
         copied = _changes(new, ids)
         behind = [id_ for id_, change in _changes(old, ids).items() if copied.get(id_) != change]

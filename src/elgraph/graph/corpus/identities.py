@@ -16,7 +16,9 @@ _SUFFIX_CHARACTERS = 6
 
 _KNOWN = "[d.id, d.digest, d.path, d.place, d.source, d.options, d.version]"
 _BY_ID = f"{EACH} RETURN collect({_KNOWN})"
-_BY_SOURCE = f"UNWIND $sources AS source MATCH (d:ElgraphIndexed {{source: source, {OURS}}}) RETURN collect({_KNOWN})"
+_BY_SOURCE = (
+    f"UNWIND $sources AS source MATCH (d:ElgraphIndexed {{source: source, {OURS}}}) RETURN collect({_KNOWN})"
+)
 _UNNAMED_IN = f"""
 UNWIND $paths AS path MATCH (d:ElgraphIndexed {{path: path, {OURS}}}) WHERE d.source IS NOT NULL
 """
@@ -25,6 +27,11 @@ _ROWS = f"{_UNNAMED_IN} AND d.place IS NOT NULL RETURN d.id, d.place, d.text"
 _SET_STATE = f"""
 UNWIND $rows AS row MATCH (d:ElgraphIndexed {{id: row[0], {OURS}}}) WHERE d.digest = row[1] SET d += row[2]
 """
+_UNDER = f"""
+UNWIND $paths AS path MATCH (d:ElgraphIndexed {{path: path, {OURS}}}) RETURN d.id
+UNION ALL UNWIND $folders AS folder {ALL} WHERE d.path STARTS WITH folder RETURN d.id
+"""
+_STALE = f"{ALL} WHERE d.options = $stored AND (d.version <> $version OR $stored <> $wanted) RETURN d.id"
 _OPTIONS = f"{ALL} RETURN DISTINCT d.options"
 
 
@@ -56,10 +63,10 @@ def unnamed_rows(graph: Graph, path: str) -> Iterator[tuple[str, int, str]]:
     return graph.connection.stream(_ROWS, paths=[path])
 
 
-def ids_under(graph: Graph, path: str) -> Iterator[list[str]]:
-    """Of the documents from this file or folder."""
-    folder = path.rstrip(os.sep) + os.sep
-    return id_batches(graph, "d.path = $path OR d.path STARTS WITH $folder", path=path, folder=folder)
+def ids_under(graph: Graph, paths: Sequence[str]) -> Iterator[list[str]]:
+    """Of the documents from these files or folders."""
+    folders = [path.rstrip(os.sep) + os.sep for path in paths]
+    return id_batches(graph, _UNDER, paths=paths, folders=folders)
 
 
 def stored_options(graph: Graph) -> list[str]:
@@ -68,8 +75,7 @@ def stored_options(graph: Graph) -> list[str]:
 
 def stale_ids(graph: Graph, stored: str, wanted: str, version: str) -> Iterator[list[str]]:
     """Of the documents with the `stored` options, those not linked with the `wanted` ones at this version."""
-    condition = "d.options = $stored AND (d.version <> $version OR $stored <> $wanted)"
-    return id_batches(graph, condition, stored=stored, wanted=wanted, version=version)
+    return id_batches(graph, _STALE, stored=stored, wanted=wanted, version=version)
 
 
 def set_states(run: Run, records: Sequence[Record]) -> None:

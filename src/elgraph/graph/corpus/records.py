@@ -39,9 +39,14 @@ class Passage(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Record:
     id: str
-    content: dict[str, Any]  # the properties that its `digest` stands for, and that
+    content: dict[str, Any]  # its `digest`, and the properties that this stands for
     state: dict[str, Any]  # the others: where it is from, and how it was linked
     passages: list[Passage]
+
+
+def is_full(documents: int, characters: int) -> bool:
+    """Whether these are enough for one transaction."""
+    return documents >= _BATCH_DOCUMENTS or characters >= _BATCH_CHARACTERS
 
 
 def transaction_sized(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
@@ -49,7 +54,7 @@ def transaction_sized(items: Iterable[T], characters: Callable[[T], int]) -> Ite
     for item in items:
         batch.append(item)
         size += characters(item)
-        if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_DOCUMENTS:
+        if is_full(len(batch), size):
             yield batch
             batch, size = [], 0
     if batch:

@@ -1,13 +1,12 @@
 """Listing, reading back and deleting indexed documents, in flat memory."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from elgraph.errors import InputError
 from elgraph.graph.bolt import Run
 from elgraph.graph.corpus import unknown
 from elgraph.graph.corpus.records import Mention, Passage, Record, Target, transaction_sized
@@ -29,6 +28,7 @@ _LIST = f"""
 RETURN d.id, COUNT {{ {_CHUNKS} }}, COUNT {{ {_CHUNKS}-[:MENTIONS]->() }},
   COUNT {{ {_CHUNKS}-[:MENTIONS]->(:ElgraphEntity) }}, d.path, d.version, d.meta
 """
+_IDS = f"{ALL} RETURN d.id"
 _SIZES = f"{EACH} RETURN id, size(d.text) + size(coalesce(d.meta, ''))"
 _PASSAGES = f"""COLLECT {{
   MATCH {_CHUNKS}
@@ -45,7 +45,8 @@ RETURN id, [name IN $content + [name IN keys(d) WHERE name STARTS WITH '{META_PR
 """
 _HOLDINGS = f"""
 {EACH} OPTIONAL MATCH {_CHUNKS} OPTIONAL MATCH (c)-[m:MENTIONS]->(t {{{OURS}}})
-RETURN count(DISTINCT d), count(DISTINCT c), count(m), collect(DISTINCT CASE WHEN t:ElgraphUnknown THEN t.entity_id END)
+RETURN count(DISTINCT d), count(DISTINCT c), count(m),
+  collect(DISTINCT CASE WHEN t:ElgraphUnknown THEN t.entity_id END)
 """
 _DELETE = f"{EACH} UNWIND [d] + [{_CHUNKS} | c] AS n {DELETE_NODES}"
 
@@ -68,11 +69,16 @@ def list_indexed(graph: Graph) -> Iterator[IndexedDocument]:
             yield IndexedDocument(*first, json.loads(meta or "{}"))  # type: ignore[call-arg]
 
 
-def id_batches(graph: Graph, condition: str = "true", **parameters: object) -> Iterator[list[str]]:
-    """Of the documents `d` that meet the condition now. The graph may change while they are used."""
-    with closing(IdTable()) as ids:
-        ids.add(id_ for (id_,) in graph.connection.stream(f"{ALL} WHERE {condition} RETURN d.id", **parameters))
-        yield from ids.batches()
+def id_batches(graph: Graph, finding: str = _IDS, **parameters: object) -> Iterator[list[str]]:
+    """Those that this statement finds now, by default all. The graph may change while they are used."""
+    ids = IdTable()
+    ids.add(id_ for (id_,) in graph.connection.stream(finding, **parameters))
+
+    def batches() -> Iterator[list[str]]:
+        with closing(ids):
+            yield from ids.batches()
+
+    return batches()
 
 
 def sized_batches(graph: Graph, ids: Sequence[str]) -> list[list[str]]:
@@ -82,25 +88,17 @@ def sized_batches(graph: Graph, ids: Sequence[str]) -> list[list[str]]:
 
 
 def read_records(graph: Graph, ids: Sequence[str], *, with_passages: bool = True) -> list[Record]:
-    rows = graph.connection.read(_RECORDS, ids=ids, content=_CONTENT, state=_STATE, with_passages=with_passages)
+    rows = graph.connection.read(
+        _RECORDS, ids=ids, content=_CONTENT, state=_STATE, with_passages=with_passages
+    )
     return [
         Record(id_, dict(content), dict(zip(_STATE, state, strict=True)), [*map(_passage, passages)])
         for id_, content, state, passages in rows
     ]
 
 
-def delete_indexed(graph: Graph, ids: Iterable[str | int] | None) -> int:
-    """Delete these documents, or all. If one is not indexed, none is deleted. Returns how many went."""
-    if ids is None:
-        return sum(delete_stored(graph, batch) for batch in id_batches(graph))
-    names = list(dict.fromkeys(map(str, [ids] if isinstance(ids, str) else ids)))
-    stored = {id_ for batch in sized_batches(graph, names) for id_ in batch}
-    if missing := [name for name in names if name not in stored]:
-        raise InputError(f"No document is indexed with the id {missing[0]!r:.100}. Nothing was deleted.")
-    return delete_stored(graph, names)
-
-
-def delete_stored(graph: Graph, ids: Sequence[str]) -> int:
+def delete_documents(graph: Graph, ids: Sequence[str]) -> int:
+    """Returns how many there were."""
     return sum(edit_corpus(graph, partial(_delete, batch)) for batch in sized_batches(graph, ids))
 
 

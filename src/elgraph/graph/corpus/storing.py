@@ -53,7 +53,8 @@ CREATE (c)-[:NEXT_CHUNK]->(next)
 """
 _CREATE_MENTIONS = f"""
 WITH COLLECT {{ UNWIND $entities AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}}) RETURN e }}
-  + COLLECT {{ UNWIND $unknown AS key MATCH (n:ElgraphUnknown {{entity_id: key, {OURS}}}) RETURN n }} AS targets
+  + COLLECT {{ UNWIND $unknown AS key MATCH (n:ElgraphUnknown {{entity_id: key, {OURS}}}) RETURN n }}
+  AS targets
 WITH targets WHERE size(targets) = size($entities) + size($unknown)
 UNWIND $rows AS row MATCH (c) WHERE elementId(c) = row[0]
 UNWIND row[1] AS m
@@ -146,7 +147,9 @@ class CorpusWriter:
             chunk.id = id_
         each(_CHAIN, "rows", ([a.id, b.id] for chain in difference.chains for a, b in pairwise(chain)))
         added, doubtful = _create_mentions(run, [c for c in difference.chunks if c.lacking], targets)
-        unknown.tidy(run, {*doubtful, *(key for key in difference.gone_mentions.values() if type(key) is str)})
+        unknown.tidy(
+            run, {*doubtful, *(key for key in difference.gone_mentions.values() if type(key) is str)}
+        )
         passages, mentions = len(new) - len(difference.gone_chunks), added - len(difference.gone_mentions)
         grow(run, CorpusSize(len(made), passages, mentions))
 
@@ -202,7 +205,9 @@ def _lacking(
     return lacking
 
 
-def _create_mentions(run: Run, chunks: list[_Chunk], targets: Mapping[str, int | str]) -> tuple[int, list[str]]:
+def _create_mentions(
+    run: Run, chunks: list[_Chunk], targets: Mapping[str, int | str]
+) -> tuple[int, list[str]]:
     """Returns their number, and the unknown entities whose names or types they may change."""
     entities, of_unknown = {}, defaultdict(list)
     for mention in (mention for chunk in chunks for mention in chunk.lacking):

@@ -110,9 +110,14 @@ def description(key: str, name: str, mentions: Iterable[Sequence[str | None]]) -
     return Description(name if is_reference(key) else " ".join(max(names, key=fullness).split()), commonest)
 
 
+def describe(run: Run, keys: Sequence[str]) -> dict[str, Description]:
+    """Those that have a node."""
+    return {key: Description(*rest) for key, *rest in run(_DESCRIBED, keys=keys)[0][0]}
+
+
 def create_missing(run: Run, mentions: Mapping[str, Sequence[Mention]]) -> list[str]:
     """Make a node for each key that has none. Returns the others that these mentions describe otherwise."""
-    stored = {key: Description(*rest) for key, *rest in run(_DESCRIBED, keys=list(mentions))[0][0]}
+    stored = describe(run, list(mentions))
     rows, differing = [], []
     for key, its in mentions.items():
         found = description(key, its[0].target.name, ((each.text, each.type) for each in its))

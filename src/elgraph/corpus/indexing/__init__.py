@@ -1,0 +1,1 @@
+"""Storing linked documents as a graph. Start at `indexer.py`."""

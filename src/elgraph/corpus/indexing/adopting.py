@@ -1,0 +1,50 @@
+"""Making an unknown entity one of the user's own."""
+
+import secrets
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from elgraph.errors import InputError
+from elgraph.graph.corpus import unknown
+from elgraph.graph.corpus.size import edit_corpus
+from elgraph.graph.own.rows import rows_by_key
+from elgraph.graph.own_entities import OwnEntity, add_entities
+from elgraph.graph.queries import Graph
+from elgraph.linker.results.links import nil_id
+from elgraph.references import NO_PAGE
+
+
+class Adoption(NamedTuple):
+    entity: OwnEntity
+    mentions: int
+
+
+def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
+    """`name` is its name or `entity_id`. If it is cut short, the next call does the rest."""
+    found = unknown.describe(graph.connection.read, [name, nil_id(name, graph.build.language)])
+    if not found:
+        raise InputError(
+            f"No indexed document mentions an unknown entity {name!r:.100}. "
+            "`elgraph report` lists those that recur."
+        )
+    key, (fullest, type_) = next(iter(found.items()))
+    given = {name: value for name, value in fields.items() if value}
+    entity = OwnEntity(**{"title": fullest} | given)  # type: ignore[arg-type]
+    if old := rows_by_key(graph, [entity.key]).get(entity.key):
+        # It is another name of an entity that the user has, which loses nothing.
+        lists = {name: (*getattr(old.entity, name), *getattr(entity, name)) for name in ("aliases", "links")}
+        entity = replace(old.entity, **given | lists)  # type: ignore[arg-type]
+    elif not entity.same_as:
+        entity = replace(entity, type=entity.type or type_, same_as=None if entity.id else NO_PAGE)
+    aliases = dict.fromkeys([*entity.aliases, *[fullest] * (fullest != entity.title)])
+    entity = replace(entity, aliases=tuple(aliases))
+    add_entities(graph, [entity])
+    if (number := rows_by_key(graph, [entity.key])[entity.key].id) is None:
+        raise InputError(
+            f"The page of {entity.label!r} is not in the knowledge base, so no mention can lead to it."
+        )
+    move, mentions = partial(unknown.move_to_entities, entities={key: number}, change=secrets.token_hex(6)), 0
+    while moved := edit_corpus(graph, move):
+        mentions += moved
+    return Adoption(entity, mentions)
