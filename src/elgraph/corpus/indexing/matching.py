@@ -62,7 +62,8 @@ class Matcher:
                     yield matched
         for edits in transaction_sized(self._ledger.waiting(), lambda pair: pair[0].characters):
             stored = self._corpus.read(partial(_by_id, [id_ for _, id_ in edits if id_ is not None]))
-            yield from (job.matched(stored.get(id_), job.record.state["version"]) for job, id_ in edits)
+            for job, id_ in edits:
+                yield job.matched(None if id_ is None else stored.get(id_), job.record.state["version"])
 
     def _distinct(self, documents: Iterable[Document | str]) -> Iterator[Job]:
         for place, document in enumerate(documents):

@@ -91,7 +91,8 @@ class BatchWriter:
 
     def _write(self, jobs: list[Job], moved: list[Record]) -> list[tuple[str, Outcome]]:
         change = {"change": secrets.token_hex(6)}
-        settled, unsettled = [], []
+        settled: list[Record] = []
+        unsettled: list[Record] = []
         for job in jobs:
             content = job.record.content | meta_properties(job.record.content["meta"])
             record = replace(job.record, content=content, state=job.record.state | change)

@@ -159,7 +159,7 @@ def _compare(
 ) -> Outcome:
     node, digest, meta_names, chunks = stored or (None, None, [], [])
     is_moved = [chunk[1:4] for chunk in chunks] != [list(passage[:3]) for passage in record.passages]
-    by_text = defaultdict(deque)
+    by_text: defaultdict[str, deque[list[Any]]] = defaultdict(deque)
     for chunk in chunks:
         by_text[chunk[1]].append(chunk)
     gone_before, chain = len(into.gone_mentions), []
@@ -209,7 +209,8 @@ def _create_mentions(
     run: Run, chunks: list[_Chunk], targets: Mapping[str, int | str]
 ) -> tuple[int, list[str]]:
     """Returns their number, and the unknown entities whose names or types they may change."""
-    entities, of_unknown = {}, defaultdict(list)
+    entities: dict[int, None] = {}
+    of_unknown = defaultdict(list)
     for mention in (mention for chunk in chunks for mention in chunk.lacking):
         if isinstance(target := targets[mention.target.key], str):
             of_unknown[target].append(mention)
