@@ -8,6 +8,7 @@ from elgraph.formats.linked_document import LinkedDocument
 
 if TYPE_CHECKING:
     from elgraph.corpus.indexing.indexer import Indexer
+    from elgraph.formats.document_files import read_documents
     from elgraph.linker.linker import Linker
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "LinkedDocument",
     "Linker",
     "Relation",
+    "read_documents",
 ]
 
 
@@ -36,4 +38,8 @@ def __getattr__(name: str) -> Any:
         from elgraph.corpus.indexing.indexer import Indexer
 
         return Indexer
+    if name == "read_documents":
+        from elgraph.formats.document_files import read_documents
+
+        return read_documents
     raise AttributeError(f"module 'elgraph' has no attribute {name!r}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, get_args
 
 from elgraph.errors import InputError, LimitError
+from elgraph.json_values import json_value
 from elgraph.references import PAGE
 
 T = TypeVar("T")
@@ -29,7 +30,9 @@ class Origin:
 
     name: str
     default_id: str | int | None = None  # the id that it got for want of one from the user
-    file: str | None = None  # its resolved path and its line, which are the same however it was reached
+    file: str | None = (
+        None  # its resolved path and its line or row, which are the same however it was reached
+    )
     is_extracted: bool = False  # whether its text stands nowhere in the file, as for a PDF
 
     def __str__(self) -> str:
@@ -38,7 +41,7 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text to link. `mentions`, if not None, replaces detection. `meta` comes back with its links.
+    """A text to link. `mentions`, if not None, replaces detection. `meta` comes back, as JSON's values.
 
     With `markup`, only what a reader sees of `text` is linked. Offsets still index `text`.
     """
@@ -61,6 +64,8 @@ class Document:
         check_limit("The document has", len(self.text), "characters", MAX_DOCUMENT_CHARACTERS)
         if not isinstance(self.meta, dict):
             raise InputError(f"A document's meta must be a dict, not {type(self.meta).__name__}.")
+        if self.meta:
+            object.__setattr__(self, "meta", json_value(self.meta))
         if self.markup is not None and self.markup not in get_args(Markup):
             raise InputError(f'The markup must be "html" or "markdown", not {self.markup!r:.80}.')
         if self.mentions is not None:

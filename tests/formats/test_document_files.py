@@ -34,7 +34,11 @@ def test_json_lines_as_people_save_them(tmp_path, encoding, end):
         '{"id": "c", "text": "", "mentions": null}',
     ]
     (tmp_path / "a.jsonl").write_bytes(end.join(lines).encode(encoding))
-    expected = [Document(7, "Pelé left", ((0, 4),)), Document("b", "a\u2028b", ()), Document("c", "")]
+    expected = [
+        Document(7, "Pelé left", ((0, 4),)),
+        Document("b", "a\u2028b", (), meta={"source": "web"}),
+        Document("c", ""),
+    ]
     assert read(tmp_path / "a.jsonl") == (expected, [])
 
 
@@ -62,14 +66,6 @@ def test_a_bad_line_is_named_and_the_others_are_read(tmp_path, line, cause):
     assert cause in str(error).partition("line 3")[2]
 
 
-@pytest.mark.parametrize("value", [[{"text": "a"}], {"text": "a"}])
-def test_indented_json_gives_one_error(tmp_path, value):
-    (tmp_path / "a.json").write_text(json.dumps(value, indent=1))
-    documents, [error] = read(tmp_path / "a.json")
-    assert documents == []
-    assert "not JSON Lines" in str(error)
-
-
 def test_json_lines_is_recognised_without_its_suffix_unless_told_otherwise(tmp_path):
     (tmp_path / "export").write_text('{"id": 1, "text": "a"}')
     assert read(tmp_path / "export")[0] == [Document(1, "a")]
@@ -77,14 +73,15 @@ def test_json_lines_is_recognised_without_its_suffix_unless_told_otherwise(tmp_p
 
 
 def test_folders_are_read_in_order_past_bad_files(tmp_path):
-    for name in ["b.txt", "a.txt", "sub/c.txt", ".git/config", ".DS_Store", "Thumbs.db", "out.csv"]:
+    litter = [".DS_Store", "Thumbs.db", "~$a.docx", "_SUCCESS", "page_files/style.css"]
+    for name in ["page.html", "b.txt", "a.txt", "sub/c.txt", ".git/config", *litter, "out.csv"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(name)
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7")
     (tmp_path / "empty").mkdir()
     paths = [tmp_path / "missing.txt", tmp_path, tmp_path / "empty"]
     documents, errors = read(*paths, is_output=lambda file: file.name == "out.csv")
-    assert [document.text for document in documents] == ["a.txt", "b.txt", "sub/c.txt"]
+    assert [document.text for document in documents] == ["a.txt", "b.txt", "page.html", "sub/c.txt"]
     assert [str(error).split(": ")[0] for error in errors] == [
         str(tmp_path / name) for name in ("missing.txt", "a.pdf", "empty")
     ]

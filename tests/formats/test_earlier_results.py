@@ -1,14 +1,17 @@
 import pytest
 
-from elgraph.documents import Candidate, Link
+from elgraph.documents import Candidate, Link, Origin
 from elgraph.formats.document_files import read_documents
 from elgraph.formats.earlier_results import holds_results
+from elgraph.formats.link_tables import parquet_chunks
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.results import WRITERS
 
 LINK = Link(0, 5, "Paris", "Paris", None, "Q90", 0.9, (Candidate("Paris", None, None, 1, 1, 1, 1),))
 RUNS = {
     "links": [LinkedDocument('é "a"\n.txt', "Paris", (LINK,))],
+    "meta": [LinkedDocument(7, "", (), meta={"text": "a", 'b,"c"': 1})],
+    "extracted": [LinkedDocument(7, "Paris", (LINK,), origin=Origin("a.pdf", is_extracted=True))],
     "none": [LinkedDocument(7, "", ())],
     "few": [*(LinkedDocument(number, "", ()) for number in range(3)), LinkedDocument("b", "Paris", (LINK,))],
     "late": [LinkedDocument(number, "", ()) for number in range(2000)],
@@ -23,6 +26,7 @@ def test_results_are_known_in_every_format_under_any_name(tmp_path, form, run):
         text = "".join(WRITERS[form](RUNS[run], top))
         (tmp_path / f"{top}").write_bytes(text.encode())
         (tmp_path / f"powershell-{top}.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    (tmp_path / "links.parquet").write_bytes(b"".join(parquet_chunks(RUNS["links"], 0)))
     (tmp_path / "story.txt").write_text("Paris")
     assert [document.text for document in read_documents([tmp_path])] == ["Paris"]
 

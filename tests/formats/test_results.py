@@ -2,11 +2,14 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 
 import networkx
+import pyarrow.parquet as pq
 import pytest
 
-from elgraph.documents import Candidate, Link, Relation
+from elgraph.documents import Candidate, Link, Origin, Relation
+from elgraph.formats.link_tables import parquet_chunks
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.results import WRITERS, to_json
 
@@ -105,8 +108,68 @@ def test_csv_has_a_row_for_each_link():
 def test_csv_keeps_the_positions_of_its_first_columns(top):
     header, paris, nil = csv.reader(io.StringIO(write("csv", [STORY], top)))
     first = ["id", "start", "end", "text", "title", "url", "qid", "confidence"]
-    assert header == [*first, *["candidate_1", "candidate_1_score"] * top, "type", "entity_id", "corrected"]
-    assert (paris[-3:], nil[-3:]) == (["place", "Q90", ""], ["", "nil:北-京", ""])
+    last = ["type", "entity_id", "corrected", "more_meta"]
+    assert header == [*first, *["candidate_1", "candidate_1_score"] * top, *last]
+    assert (paris[-4:-1], nil[-4:-1]) == (["place", "Q90", ""], ["", "nil:北-京", ""])
+
+
+def test_meta_reaches_every_output_that_has_fields():
+    documents = [replace(STORY, meta={"title": "=1", "tags": ["a"]}), replace(STORY, id=8, meta={"day": 3})]
+    assert [json.loads(line)["meta"] for line in write("json", documents).splitlines()] == [
+        each.meta for each in documents
+    ]
+    first, _, second, _ = csv.DictReader(io.StringIO(write("csv", documents)))
+    assert [first[name] for name in ("title", "meta_title", "meta_tags", "more_meta")] == [
+        "Paris",
+        "'=1",
+        '["a"]',
+        "",
+    ]
+    assert (second["meta_title"], second["more_meta"]) == ("", '{"day": 3}')
+    assert networkx.parse_graphml(write("graphml", documents)).nodes["8/document"]["meta"] == '{"day": 3}'
+
+
+def read_parquet(documents, top=0):
+    return pq.read_table(io.BytesIO(b"".join(parquet_chunks(documents, top))))
+
+
+def test_parquet_has_the_rows_of_csv_with_types():
+    paris, nil = read_parquet([STORY], top=1).to_pylist()
+    assert list(paris) == next(csv.reader(io.StringIO(write("csv", [STORY], 1))))[:-1]
+    assert [paris[name] for name in ("id", "end", "confidence", "corrected", "candidate_1")] == [
+        7,
+        5,
+        0.9,
+        False,
+        "Paris",
+    ]
+    assert (nil["title"], nil["candidate_1_score"]) == (None, None)
+    assert read_parquet([]).column_names[:3] == ["id", "start", "end"]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([None, 2**60], [None, 2**60]),
+        ([1, 0.5], [1.0, 0.5]),
+        ([True, None], [True, None]),
+        ([2**60, 0.5], [str(2**60), "0.5"]),
+        ([10**30, 1], [str(10**30), "1"]),
+        (["007", 7], ["007", "7"]),
+        ([{"a": [1]}, "\ud83d"], ['{"a": [1]}', "?"]),
+    ],
+)
+def test_a_parquet_column_fits_the_values_of_all_documents(values, expected, monkeypatch):
+    monkeypatch.setattr("elgraph.formats.link_tables._CHARACTERS_AT_ONCE", 1)
+    table = read_parquet([STORY, *(replace(STORY, id="b", meta={"x": value}) for value in values)])
+    assert table["meta_x"].to_pylist()[::2] == [None, *expected]
+    assert table["id"].to_pylist()[::2] == ["7", "b", "b"]
+
+
+def test_an_extracted_text_comes_with_its_links():
+    document = replace(STORY, origin=Origin("a.pdf", is_extracted=True))
+    assert json.loads(write("json", [document]))["text"] == STORY.text
+    assert read_parquet([document, STORY])["document_text"].to_pylist() == [STORY.text, None, None, None]
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])

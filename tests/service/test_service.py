@@ -115,13 +115,29 @@ def test_links_and_entities_have_the_same_type_and_id(client):
     assert (unknown["title"], unknown["entity_id"]) == (None, "nil:zorblat-quux") and unknown["type"] in TYPES
 
 
+def test_other_keys_come_back_as_meta_and_markup_is_read_as_seen(client):
+    page = {
+        "text": "<b>Abraham</b> Lincoln<!-- Alaska -->",
+        "markup": "html",
+        "Day": [10**30],
+        "meta": {"id": 1},
+    }
+    linked, empty = client.post("/link", json=[page, {"text": None}]).json()
+    assert [(link["start"], link["end"], link["text"]) for link in linked["links"]] == [
+        (3, 22, "Abraham Lincoln")
+    ]
+    assert (linked["meta"], empty) == ({"Day": [10**30], "id": 1}, {"id": 2, "links": []})
+
+
 def test_given_mentions_and_options_are_used(client, linker):
     spans = [(52, 59), (29, 36), (0, 13)]
     body = {"text": TEXTS[3], "mentions": [{"start": start, "end": end} for start, end in spans]}
     document = client.post("/link?top=2&threshold=0", json=body).json()
     assert answers(document["links"]) == library_answers(linker, TEXTS[3], spans, threshold=0)
     assert len(document["links"][0]["candidates"]) == 2
-    assert DocumentOut(**document).model_dump() == document, "OpenAPI must describe what is sent"
+    assert DocumentOut(**document).model_dump(exclude_unset=True) == document, (
+        "OpenAPI must describe what is sent"
+    )
     assert client.post("/link", json={"text": TEXTS[3], "mentions": []}).json()["links"] == []
 
 
@@ -143,7 +159,9 @@ def test_eight_clients_get_the_answers_of_one(client):
         ("/link", "{", 422, "JSON"),
         ("/link", "{}", 422, "text: Field required"),
         ("/link", '[{"text": "a"}, {"text": 5}]', 422, "1.text"),
-        ("/link", '{"text": "a", "mention": []}', 422, "mention: Extra"),
+        ("/link", '{"text": "a", "mention": []}', 422, "Spell it"),
+        ("/link", '{"text": "a", "markup": "rtf"}', 422, "markup"),
+        ("/link", '{"text": "a", "b": ' + "[" * 99 + "]" * 99 + "}", 413, "nested"),
         ("/link", '{"text": "a", "mentions": [{"start": 0, "end": 9}]}', 422, "9"),
         ("/link", '{"text": "a", "\\ud800": 1}', 422, "body"),
         ("/link?top=31", '{"text": "a"}', 422, "top"),

@@ -14,6 +14,8 @@ from typing import IO, Any
 
 import click
 
+from elgraph.cli.output import print_note
+from elgraph.corpus.journal import Journal
 from elgraph.formats.document_files import files_in, is_folder
 from elgraph.formats.earlier_results import holds_results
 from elgraph.formats.escaping import printable
@@ -71,6 +73,26 @@ class Destination:
                 yield results
                 _put_in_place(results, target)
 
+    @contextmanager
+    def journal(self) -> Iterator[Journal | None]:
+        """Beside a file, where it outlasts a run that does not reach its end. Enter it before `open`."""
+        target = Path(os.path.realpath(self.path or ""))
+        path = target.with_name(f".{target.name[:50]}.resume") if self.is_file else None
+        if path is None or (file := _private_file(path)) is None:
+            yield None
+            return
+        is_needed = False
+        try:
+            with file:
+                yield Journal(file)
+        except BaseException:
+            if is_needed := bool((found := status_of(path)) and found.st_size):
+                print_note("What is linked so far is kept. Run the same command again to resume.")
+            raise
+        finally:
+            if not is_needed:
+                path.unlink(missing_ok=True)
+
     def _nameless_file(self, target: Path) -> IO[bytes]:
         """The system deletes it however the run ends."""
         try:
@@ -79,6 +101,23 @@ class Destination:
             if self._existing and error.errno in _CANNOT_REPLACE:
                 return tempfile.TemporaryFile()
             raise OSError(error.errno, error.strerror, str(self.path)) from None
+
+
+def _private_file(path: Path) -> IO[bytes] | None:
+    """None in a folder that is read-only, or where someone else has put something under that name."""
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+    try:
+        file = open(path, "a+b", opener=opener)  # noqa: SIM115
+    except OSError:
+        return None
+    found = os.fstat(file.fileno())
+    if found.st_nlink == 1 and (sys.platform == "win32" or found.st_uid == os.geteuid()):
+        return file
+    file.close()
+    return None
 
 
 def _overwriting(name: str | Path) -> click.UsageError:

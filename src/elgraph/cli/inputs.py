@@ -4,17 +4,15 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self, get_args
 
 import click
 
 from elgraph.cli.options import given, kept_option, known_encoding, together
 from elgraph.cli.output import counted, print_error, print_note
+from elgraph.documents import Document, Markup
 from elgraph.errors import InputError
 from elgraph.formats.input_kinds import KINDS
-
-if TYPE_CHECKING:
-    from elgraph.documents import Document
 
 # The command gets no parameter for these: `Batch.read` finds them.
 input_options = together(
@@ -23,6 +21,7 @@ input_options = together(
     ),
     kept_option("--id-column", metavar="NAME", help="A table's column of ids. [default: id]"),
     kept_option("--input-format", type=click.Choice(list(KINDS)), help="[default: by name and content]"),
+    kept_option("--markup", type=click.Choice(get_args(Markup)), help="What a table's texts are written in."),
     kept_option(
         "--encoding",
         metavar="NAME",
@@ -49,7 +48,7 @@ class Batch:
         is_output: Callable[[Path], bool] = lambda file: False,
         *,
         distinct_ids: bool,
-    ) -> Iterator["Document"]:
+    ) -> Iterator[Document]:
         """Lazily, as the command's `input_options` say."""
         from elgraph.formats.document_files import read_documents
 
@@ -57,6 +56,9 @@ class Batch:
             files,
             encoding=given("encoding"),
             kind=given("input_format"),
+            text_column=given("text_column"),
+            id_column=given("id_column"),
+            markup=given("markup"),
             on_error=self.report,
             is_output=is_output,
             distinct_ids=distinct_ids,

@@ -1,7 +1,8 @@
 """link, browse and evaluate."""
 
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -22,7 +23,7 @@ from elgraph.cli.options import (
     selection_options,
     threshold_option,
 )
-from elgraph.cli.output import print_error, print_rows, write
+from elgraph.cli.output import counted, print_error, print_rows, write
 from elgraph.cli.saved_notes import SavedNotes
 from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
@@ -34,6 +35,7 @@ _FORMAT_SUFFIXES = {
     "table": (),
     "json": (".json", ".jsonl", ".ndjson"),
     "csv": (".csv",),
+    "parquet": (".parquet", ".pq"),
     "nif": (".ttl", ".nif"),
     "graphml": (".graphml",),
     "html": (".html", ".htm"),
@@ -52,6 +54,7 @@ _top_option = click.option(
         "link story.txt",
         "echo 'Mercury orbits the Sun.' | elgraph link - --top 3",
         "link story.txt --output why.html",
+        "link news.csv --text-column body --output links.parquet",
         "link tickets/ --only-own --only-type customer",
         "link corpus.jsonl articles/ --format json --workers 4 > links.jsonl",
     )
@@ -68,7 +71,7 @@ _top_option = click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True),
-    help="Write to this file.",
+    help="Write to this file. A stopped run resumes.",
 )
 @_top_option
 @threshold_option
@@ -95,19 +98,26 @@ def link(
 ) -> None:
     """Link the names in texts.
 
-    FILE is plain text, a folder, - for standard input, or JSON Lines of
-    {"id", "text", "mentions": [{"start", "end"}]}, where mentions, if given, replace detection.
+    FILE is text, HTML, Markdown, PDF or docx; a table in CSV, TSV, xlsx, Parquet, JSON or JSON Lines,
+    with a document in each row; a folder; or - for standard input. A table's other columns come back as
+    meta. In JSON, "mentions": [{"start", "end"}] replaces detection.
     A bad document is reported, the others are linked, and the exit code is 1.
     """
     from elgraph.cli.destination import Destination
     from elgraph.corpus.linking import link_corpus, saving
-    from elgraph.formats.results import WRITERS
 
     destination = Destination(output)
     destination.protect(files)
     form = form or _format_of(destination.path)
+    if form == "parquet" and destination.path is None and sys.stdout.isatty():
+        raise click.UsageError("Parquet is not text. Write it to a file, with --output links.parquet.")
     source = chosen_linker(concepts, ner)
-    with Batch() as batch, SavedNotes() as saved, destination.open() as file:
+    with (
+        Batch() as batch,
+        SavedNotes() as saved,
+        destination.journal() as journal,
+        destination.open() as file,
+    ):
         linked = link_corpus(
             source,
             batch.read(files, destination.is_at, distinct_ids=save or form in ("nif", "graphml")),
@@ -119,6 +129,7 @@ def link(
             workers=workers,
             scheduler=scheduler,
             on_error=batch.report,
+            journal=journal,
         )
         # A bar would break into results that are printed as they come.
         bar = chosen_progress(enabled=destination.is_file).task("Linking")
@@ -127,7 +138,21 @@ def link(
             # If all documents were bad, an earlier output stays.
             if not (first := list(islice(results, 1))) and batch.failures:
                 raise click.exceptions.Exit(1)
-            write(WRITERS[form](_counting(chain(first, results), advance), top), file)
+            write(_writer(form)(_counting(chain(first, results), advance), top), file)
+        if journal and journal.replayed:
+            chosen_progress().note(
+                f"Resumed: an earlier run had linked {counted(journal.replayed, 'document')}."
+            )
+
+
+def _writer(form: str) -> Callable[[Iterable["LinkedText"], int], Iterator[str | bytes]]:
+    if form == "parquet":
+        from elgraph.formats.link_tables import parquet_chunks
+
+        return parquet_chunks
+    from elgraph.formats.results import WRITERS
+
+    return WRITERS[form]
 
 
 def _format_of(path: Path | None) -> str:

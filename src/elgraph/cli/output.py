@@ -9,11 +9,11 @@ import click
 from elgraph.formats.escaping import printable
 
 
-def write(chunks: Iterable[str], file: IO[bytes] | None = None) -> None:
+def write(chunks: Iterable[str | bytes], file: IO[bytes] | None = None) -> None:
     """Each chunk as soon as it is ready, so that a pipe sees it."""
     file = file or sys.stdout.buffer
     for chunk in chunks:
-        file.write(chunk.encode(errors="backslashreplace"))
+        file.write(chunk.encode(errors="backslashreplace") if isinstance(chunk, str) else chunk)
         file.flush()
 
 

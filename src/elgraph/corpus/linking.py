@@ -2,16 +2,21 @@
 
 import functools
 import threading
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from elgraph.corpus.journal import Journal, Results
 from elgraph.documents import Document, OnError, fail, in_batches, without_errors
 from elgraph.errors import InputError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.queries import Graph
+from elgraph.graph.version import graph_version
 from elgraph.home import Home
 
 if TYPE_CHECKING:
@@ -47,8 +52,12 @@ def link_corpus(
     workers: int | None = None,
     scheduler: str | None = None,
     on_error: OnError = fail,
+    journal: Journal | None = None,
 ) -> Generator[LinkedDocument, None, None]:
-    """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work."""
+    """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work.
+
+    What the `journal` holds of these documents is not linked again, and it records the rest.
+    """
     options: dict[str, Any] = {
         "threshold": threshold,
         "top": top,
@@ -56,19 +65,29 @@ def link_corpus(
         "only_own": only_own,
         "only_types": only_types,
     }
-    if scheduler is None and workers in (None, 1):
-        with source.open() as linker:
-            yield from linker.link_many(documents, **options, on_error=on_error)
-        return
-    from elgraph.executor import open_executor, ordered_map
+    batches, settings = in_batches(documents), [options, source.concepts, source.ner]
+    if journal is not None:
+        with _live_graph(source) as graph:
+            current = graph_version(graph)
+        for batch in batches:
+            if (results := journal.replay(batch, [current, settings])) is None:
+                batches = chain([batch], batches)
+                break
+            yield from without_errors(results, on_error)
+    sent: deque[list[Document]] = deque()
 
-    # Our server must be started from here, or it would end with the worker that started it.
-    home = Home.at(source.home)
-    open_graph(home, home.live(), source.server).close()
-    link = functools.partial(_link_batch, source, options)
-    with open_executor(workers, scheduler) as executor:
-        for batch in ordered_map(executor, link, in_batches(documents)):
-            yield from without_errors(batch, on_error)
+    def sending() -> Iterator[list[Document]]:
+        for batch in batches:
+            sent.append(batch)
+            yield batch
+
+    job = _Job(source, options, tells_version=journal is not None)
+    with closing(_linked_batches(job, sending(), workers, scheduler)) as linked:
+        for version, results in linked:
+            batch = sent.popleft()
+            yield from without_errors(results, on_error)
+            if journal is not None and version is not None:
+                journal.record(batch, [version, settings], results)
 
 
 def saving(
@@ -92,15 +111,44 @@ def saving(
             yield document, saved_id
 
 
-def _link_batch(
-    source: LinkerSource, options: dict[str, Any], batch: list[Document]
-) -> list[LinkedDocument | InputError]:
-    with _opening:
-        linker = _workers_linker(source)
-    results: list[LinkedDocument | InputError] = []
-    for linked in linker.link_many(batch, **options, on_error=results.append):
-        results.append(linked)
-    return results
+@dataclass(frozen=True)
+class _Job:
+    source: LinkerSource
+    options: dict[str, Any]
+    tells_version: bool
+
+    def link(self, linker: "Linker", batch: list[Document]) -> tuple[str | None, Results]:
+        """With the version that linked it, unless that changed meanwhile."""
+        version = linker.version if self.tells_version else None
+        results: Results = []
+        for linked in linker.link_many(batch, **self.options, on_error=results.append):
+            results.append(linked)
+        return version if version and version == linker.version else None, results
+
+    def link_on_worker(self, batch: list[Document]) -> tuple[str | None, Results]:
+        with _opening:
+            linker = _workers_linker(self.source)
+        return self.link(linker, batch)
+
+
+def _linked_batches(
+    job: _Job, batches: Iterable[list[Document]], workers: int | None, scheduler: str | None
+) -> Generator[tuple[str | None, Results], None, None]:
+    if scheduler is None and workers in (None, 1):
+        with job.source.open() as linker:
+            yield from (job.link(linker, batch) for batch in batches)
+        return
+    from elgraph.executor import open_executor, ordered_map
+
+    # Our server must be started from here, or it would end with the worker that started it.
+    _live_graph(job.source).close()
+    with open_executor(workers, scheduler) as executor:
+        yield from ordered_map(executor, job.link_on_worker, batches)
+
+
+def _live_graph(source: LinkerSource) -> Graph:
+    home = Home.at(source.home)
+    return open_graph(home, home.live(), source.server)
 
 
 @functools.cache

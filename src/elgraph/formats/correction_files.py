@@ -27,7 +27,7 @@ _YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "", "0",
 def read_corrections(path: str | Path, encoding: str | None = None) -> list[Correction]:
     """A file's corrections, to one past the limit; or an error that names its first bad line."""
     with open_text(path, encoding) as file:
-        rows = read_rows(file, _COLUMNS, lambda record, line: _correction(record))
+        rows = read_rows(file, _COLUMNS, _correction)
         return list(islice(rows, MAX_CORRECTIONS_AT_ONCE + 1))
 
 

@@ -1,52 +1,68 @@
-"""Documents in: plain text, JSON Lines, standard input and folders, read lazily and in order."""
+"""Documents in: files, folders and standard input, read lazily and in order."""
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 from pathlib import Path
 from urllib.parse import unquote
 
-from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Document, OnError, Origin, fail
+from elgraph.documents import Document, Markup, OnError, fail, without_errors
 from elgraph.errors import InputError
-from elgraph.formats import json_lines
+from elgraph.formats.document_reader import DocumentReader
 from elgraph.formats.earlier_results import holds_results
 from elgraph.formats.escaping import printable
-from elgraph.formats.json_lines import Record
-from elgraph.formats.text_files import STANDARD_INPUT, is_stream, open_text
+from elgraph.formats.input_kinds import KINDS
+from elgraph.formats.row_documents import Wanted
+from elgraph.formats.text_files import STANDARD_INPUT
 
-# What Windows leaves in folders. Other systems hide theirs with a dot.
-_FOLDER_LITTER = ("thumbs.db", "desktop.ini")
+# Hidden files, Office's locks, and what Windows and Spark leave in folders.
+_LITTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|_success|(?:_common)?_metadata", re.I | re.S)
+# A browser saves a page's scripts, styles and pictures in a folder beside it.
+_PAGE_PARTS = "_files"
 _log = logging.getLogger(__name__)
 
 
 def read_documents(
-    paths: Iterable[str | Path],
+    paths: Iterable[str | Path] | str | Path,
     *,
     encoding: str | None = None,
     kind: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    markup: Markup | None = None,
     on_error: OnError = fail,
     is_output: Callable[[Path], bool] = lambda file: False,
     distinct_ids: bool = False,
 ) -> Iterator[Document]:
-    """A document for each text file and each line of JSON Lines; `kind` ("text" or "jsonl") settles which.
+    """A document for each row of a table, and for each other file. `kind`, one of `KINDS`, settles which.
 
-    `on_error` is told of each file or line that cannot be used. If it returns, reading goes on.
+    `on_error` is told of each file or row that cannot be used. If it returns, reading goes on.
     Folders are read without the output and earlier results. With `distinct_ids`, a repeated id is an error.
     """
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"The kind must be one of {', '.join(KINDS)}, not {kind!r:.80}.")
+    wanted = Wanted(text_column=text_column, id_column=id_column, markup=markup)
     ids: set[str] = set()
-    for path in paths:
+    for path in [paths] if isinstance(paths, str | Path) else paths:
         is_empty = True
         for file in _texts_in(Path(path), on_error, is_output) if is_folder(path) else [path]:
             is_empty = False
-            try:
-                for document in _read_file(file, encoding, kind, on_error):
-                    if not distinct_ids or _is_new(document, ids, on_error):
-                        yield document
-            except InputError as error:
-                on_error(error)
+            for document in without_errors(_read_file(file, wanted, kind, encoding), on_error):
+                if not distinct_ids or _is_new(document, ids, on_error):
+                    yield document
         if is_empty:
             on_error(InputError(f"{path}: is a folder with no files to link."))
+
+
+def _read_file(
+    path: str | Path, wanted: Wanted, kind: str | None, encoding: str | None
+) -> Iterator[Document | InputError]:
+    try:
+        yield from DocumentReader(path, wanted).read(kind, encoding)
+    except InputError as error:
+        yield error
 
 
 def is_folder(path: str | Path) -> bool:
@@ -77,33 +93,9 @@ def files_in(folder: Path, on_error: OnError) -> Iterator[Path]:
         on_error(InputError(f"{error.filename}: {error.strerror}."))
 
     for parent, folders, names in os.walk(folder, onerror=report):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        parts = {Path(name).stem + _PAGE_PARTS for name in names if name.lower().endswith(KINDS["html"])}
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in parts)
         for name in sorted(names):
             file = Path(parent, name)
-            is_litter = name.startswith(".") or name.lower() in _FOLDER_LITTER
-            if not is_litter and file.is_file():
+            if not _LITTER.fullmatch(name) and file.is_file():
                 yield file
-
-
-def _read_file(
-    path: str | Path, encoding: str | None, kind: str | None, on_error: OnError
-) -> Iterator[Document]:
-    with open_text(path, encoding) as file:
-        # A file's name need not be valid Unicode, but an id must be.
-        name = os.fsencode(file.name).decode(errors="replace")
-        resolved = (
-            None if is_stream(path) else os.fsencode(Path(path).resolve()).decode(errors="backslashreplace")
-        )
-
-        def from_record(record: Record, line: int) -> Document:
-            mentions = json_lines.mentions_of(record)
-            spans = None if mentions is None else tuple(map(json_lines.span_of, mentions))
-            default_id = f"{name}:{line}" if record.get("id") is None else None
-            origin = Origin(f"{name}, line {line}", default_id, resolved and f"{resolved}, line {line}")
-            identifier = json_lines.id_of(record, f"{name}:{line}")
-            return Document(identifier, json_lines.text_of(record), spans, origin=origin)
-
-        if kind == "jsonl" or (kind is None and json_lines.is_json_lines(file)):
-            yield from json_lines.read_records(file, from_record, on_error)
-        else:
-            yield Document(name, file.read(MAX_DOCUMENT_CHARACTERS), origin=Origin(name, name, resolved))

@@ -2,6 +2,7 @@
 
 import codecs
 import heapq
+import re
 
 # On little text these win by chance: rare parts of ISO 8859, and wide encodings with no byte order mark.
 _UNLIKELY = (
@@ -12,6 +13,32 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_
 _ASCII = bytes(range(128))
 _SAMPLE_LINES = 100
 _SHIFT_TO_KANJI = b"\x1b$B"  # ISO-2022-JP, in which Japanese mail is sent, has no byte beyond ASCII
+_DECLARATION = re.compile(rb"<meta\s[^<>]{0,200}charset\s*=\s*[\"']?([\w-]{1,30})", re.IGNORECASE)
+# Browsers read a page that declares one of these in its superset.
+_SUPERSETS = {
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
+
+
+def declared_in(html: bytes) -> str | None:
+    """For a page that is not Unicode: the encoding that it names, if its bytes fit that."""
+    try:
+        name = (
+            codecs.lookup(found[1].decode()).name
+            if (found := _DECLARATION.search(html, 0, 1 << 14))
+            else "utf"
+        )
+        if name.startswith("utf"):
+            return None
+        name = _SUPERSETS.get(name, name)
+        html[: html.rfind(b">")].decode(name)
+    except (LookupError, ValueError):
+        return None
+    return name
 
 
 def encoding_of(block: bytes) -> str | None:

@@ -33,7 +33,7 @@ def read_entities(
     """A file's entities, or an error that names its first bad line. `note` hears of other columns."""
     others: set[str] = set()
 
-    def from_record(record: Record, line: int) -> OwnEntity:
+    def from_record(record: Record) -> OwnEntity:
         entity = _entity(record)
         others.update(entity.meta.keys() & record.keys())
         return entity

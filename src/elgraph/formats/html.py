@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedText, entity_key
+from elgraph.formats.markup.visible_text import as_seen
 from elgraph.formats.offline_page import assets, framed, offline_page
 from elgraph.turns import giving_way
 
@@ -44,6 +45,7 @@ def notebook_html(document: LinkedText) -> str:
 
 def view_data(document: LinkedText) -> dict[str, Any]:
     """What the page's scripts read. Entities are listed once and named by number, to keep a book small."""
+    document = as_seen(document)
     described: dict[str, Link | Candidate] = {
         entity_key(link): link for link in document.links if link.title is not None
     }

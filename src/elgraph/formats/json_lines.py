@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from elgraph.documents import MAX_DOCUMENT_CHARACTERS, MAX_MENTIONS, OnError, Span, fail
+from elgraph.documents import MAX_DOCUMENT_CHARACTERS, MAX_MENTIONS, Span, fail, without_errors
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.input_kinds import KINDS, SPANS_LINES, suffix_of
 from elgraph.formats.text_files import TextFile, is_decoded
 
-SUFFIXES = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (*KINDS["jsonl"], *KINDS["json"])
 # Room for the longest document with its escapes and mentions.
 MAX_LINE_CHARACTERS = 3 * MAX_DOCUMENT_CHARACTERS
 
@@ -18,55 +19,76 @@ Record = dict[str, Any]
 T = TypeVar("T")
 
 
-def read_records(
-    file: TextFile, convert: Callable[[Record, int], T], on_error: OnError = fail
-) -> Iterator[T]:
-    """`convert(record, line number)` for each line that is not blank. Errors gain the file and line."""
-    if re.match(r"\s*(\[|\{\s*[\r\n])", file.head):
+class Row(NamedTuple):
+    place: str  # as errors name it: "line 7"
+    number: int  # what its default id is made from
+    fields: Record
+
+
+def read_records(file: TextFile, convert: Callable[[Record, int], T]) -> Iterator[T]:
+    """`convert(record, line number)` for each line that is not blank, with its keys in lower case."""
+    return converted(
+        line_rows(file), file.name, lambda row: convert(as_record(row.fields, "each line"), row.number)
+    )
+
+
+def converted(rows: Iterable[Row | InputError], name: str, convert: Callable[[Row], T]) -> Iterator[T]:
+    """The first bad row raises, with its file and place."""
+    for row in without_errors(rows, fail):
+        try:
+            item = convert(row)
+        except InputError as error:
+            raise type(error)(f"{name}, {row.place}: {error}") from None
+        yield item
+
+
+def line_rows(file: TextFile) -> Iterator[Row | InputError]:
+    if SPANS_LINES.match(file.head):
         raise InputError(
             f"{file.name}: is not JSON Lines, which has one whole object on each line and no [ ]."
         )
     for number, line in enumerate(iter(lambda: file.read_line(MAX_LINE_CHARACTERS + 1), ""), 1):
         place = f"{file.name}, line {number}"
         if len(line) > MAX_LINE_CHARACTERS:
-            on_error(LimitError(f"{place}: is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."))
+            yield LimitError(f"{place}: is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
             while line and not line.endswith(("\n", "\r")):
                 line = file.read_line(1 << 20)
         elif not is_decoded(line):
-            on_error(file.misfit(place))
+            yield file.misfit(place)
         elif not line.isspace():
-            try:
-                item = _converted(line, number, place, convert)
-            except InputError as error:
-                on_error(error)
-            else:
-                yield item
+            found = _parsed(line, place)
+            yield found if isinstance(found, InputError) else Row(f"line {number}", number, found)
 
 
-def _converted(line: str, number: int, place: str, convert: Callable[[Record, int], T]) -> T:
+def limited_decoder(place: str) -> json.JSONDecoder:
+    """For one row. Parsing takes twenty times the row's memory, so it stops at the limit."""
     objects = count()
 
     def counted(record: Record) -> Record:
-        """Parsing takes twenty times the line's memory, so it stops at the limit."""
         if next(objects) > MAX_MENTIONS:
             raise LimitError(f"{place}: has more mentions than the limit of {MAX_MENTIONS:,}.")
         return record
 
+    return json.JSONDecoder(strict=False, object_hook=counted)
+
+
+def _parsed(line: str, place: str) -> Record | InputError:
     try:
         # Files that were joined end to end keep their byte order marks.
-        value = json.loads(line.removeprefix("\ufeff"), strict=False, object_hook=counted)
+        value = limited_decoder(place).decode(line.removeprefix("\ufeff"))
+    except LimitError as error:
+        return error.with_traceback(None)
     except (ValueError, RecursionError) as error:
         reason = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"{place}: is not JSON{reason}. Each line must hold one whole object.") from None
-    try:
-        return convert(as_record(value, "each line"), number)
-    except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
+        return InputError(f"{place}: is not JSON{reason}. Each line must hold one whole object.")
+    if not isinstance(value, dict):
+        return InputError(f"{place}: each line must be a JSON object, {{...}}.")
+    return value
 
 
 def is_json_lines(file: TextFile) -> bool:
     """By its suffix, or by a first line that opens an object."""
-    return file.name.lower().endswith(SUFFIXES) or bool(re.match(r'\s*\{ *"[^"\n]*" *:', file.head))
+    return suffix_of(file.name) in SUFFIXES or bool(re.match(r'\s*\{ *"[^"\n]*" *:', file.head))
 
 
 def as_record(value: object, what: str) -> Record:
@@ -78,9 +100,13 @@ def as_record(value: object, what: str) -> Record:
 
 def text_of(record: Record) -> str:
     if not isinstance(text := record.get("text"), str):
-        keys = ", ".join(map(json.dumps, islice(record, 10))) or "none"
-        raise InputError(f'needs a string under the key "text". Its keys are {keys:.200}.')
+        raise no_text(record, "text")
     return text
+
+
+def no_text(record: Record, key: str) -> InputError:
+    keys = ", ".join(map(json.dumps, islice(record, 10))) or "none"
+    return InputError(f'needs a string under the key "{key}". Its keys are {keys:.200}.')
 
 
 def id_of(record: Record, default: str) -> str | int:

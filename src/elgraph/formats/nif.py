@@ -102,12 +102,13 @@ def nif_chunks(documents: Iterable[LinkedText]) -> Iterator[str]:
             f"{_offsets(0, len(document.text))}    nif:isString {_literal(document.text)} .\n"
         )
         for link in document.links:
+            anchor = document.text[link.start : link.end] if document.markup else link.text
             # A phrase that fills its text would otherwise share the address of its context.
             phrase = f"{base}{',' if '#' in base else '#'}char={link.start},{link.end}"
-            yield _phrase(f"{phrase};phrase" if phrase == context else phrase, context, link)
+            yield _phrase(f"{phrase};phrase" if phrase == context else phrase, context, link, anchor)
 
 
-def _phrase(address: str, context: str, link: Link) -> str:
+def _phrase(address: str, context: str, link: Link, anchor: str) -> str:
     if link.title is None:
         entity = _NIL_PREFIX + _escaped(link.text.replace(" ", "_"))
     else:
@@ -120,7 +121,7 @@ def _phrase(address: str, context: str, link: Link) -> str:
     return (
         f"\n<{address}> a nif:Phrase, nif:String, nif:RFC5147String ;\n"
         f"    nif:referenceContext <{context}> ;\n"
-        f"    nif:anchorOf {_literal(link.text)} ;\n{_offsets(link.start, link.end)}"
+        f"    nif:anchorOf {_literal(anchor)} ;\n{_offsets(link.start, link.end)}"
         f'    itsrdf:taConfidence "{link.confidence:.4f}"^^xsd:double ;\n{class_}{corrected}'
         f'    itsrdf:taSource "elgraph" ;\n    itsrdf:taIdent {_literal(link.entity_id)} ;\n'
         f"    itsrdf:taIdentRef <{entity}>{wikidata} .\n"

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from elgraph.documents import Candidate, Link, LinkedText
@@ -10,7 +11,8 @@ from elgraph.formats.nif import nif_chunks
 from elgraph.formats.table import format_table
 from elgraph.turns import giving_way
 
-CSV_COLUMNS = ("id", "start", "end", "text", "title", "url", "qid", "confidence")
+META_PREFIX = "meta_"  # A table's own "title", "url" or "type" would otherwise meet the link's.
+_FIRST_COLUMNS = ("start", "end", "text", "title", "url", "qid", "confidence")
 # After the candidates too, for programs that read columns by position.
 _LAST_COLUMNS = ("type", "entity_id", "corrected")
 _SCORES = ("score", "prior", "context", "coherence")
@@ -20,7 +22,20 @@ def to_json(document: LinkedText, *, candidates: bool | None = None) -> dict[str
     """`candidates` says whether links list theirs; by default they all do if any has one."""
     if candidates is None:
         candidates = any(link.candidates for link in document.links)
-    return {"id": document.id, "links": [_link_json(link, candidates) for link in giving_way(document.links)]}
+    fields: dict[str, Any] = {
+        "id": document.id,
+        "links": [_link_json(link, candidates) for link in giving_way(document.links)],
+    }
+    if document.meta:
+        fields["meta"] = document.meta
+    if (text := extracted_text(document)) is not None:
+        fields |= {"extracted": True, "text": text}
+    return fields
+
+
+def extracted_text(document: LinkedText) -> str | None:
+    """The text that the offsets index, if the user does not have it."""
+    return document.text if document.origin and document.origin.is_extracted else None
 
 
 def _link_json(link: Link, candidates: bool) -> dict[str, Any]:
@@ -79,18 +94,33 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
         yield f"{heading}\n{table}"
 
 
+def link_columns(top: int) -> list[str]:
+    candidates = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
+    return [*_FIRST_COLUMNS, *candidates, *_LAST_COLUMNS]
+
+
+def link_rows(document: LinkedText, top: int) -> list[list[Any]]:
+    """A row of `link_columns` for each link, with a pair of cells for each of its `top` candidates."""
+    rows = []
+    for link in (_link_json(each, top > 0) for each in document.links):
+        cells = [each[name] for each in link.get("candidates", ())[:top] for name in ("title", "score")]
+        cells += [None] * (2 * top - len(cells))
+        rows.append([*map(link.get, _FIRST_COLUMNS), *cells, *map(link.get, _LAST_COLUMNS)])
+    return rows
+
+
 def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
-    """A row for each link, with a pair of columns for each of its `top` candidates."""
-    candidate_columns = [f"candidate_{rank}{part}" for rank in range(1, top + 1) for part in ("", "_score")]
-    yield csv_text([[*CSV_COLUMNS, *candidate_columns, *_LAST_COLUMNS]])
-    for document in documents:
-        rows = []
-        for link in to_json(document, candidates=True)["links"]:
-            cells = [each[name] for each in link["candidates"][:top] for name in ("title", "score")]
-            cells += [None] * (len(candidate_columns) - len(cells))
-            cells += [link["type"], link["entity_id"], "yes" * link["corrected"]]
-            rows.append([document.id, *(link[name] for name in CSV_COLUMNS[1:]), *cells])
-        yield csv_text(rows)
+    """The first document's `meta` names columns. The keys that only later ones have go into the last."""
+    documents = iter(documents)
+    first = list(islice(documents, 1))
+    keys = dict.fromkeys(key for document in first for key in document.meta)
+    yield csv_text([["id", *link_columns(top), *(META_PREFIX + key for key in keys), "more_meta"]])
+    for document in chain(first, documents):
+        more = {key: value for key, value in document.meta.items() if key not in keys}
+        values = (*map(document.meta.get, keys), more or None)
+        meta = [json_text(value) if isinstance(value, bool | list | dict) else value for value in values]
+        rows = link_rows(document, top)
+        yield csv_text([document.id, *cells, "yes" * corrected, *meta] for *cells, corrected in rows)
 
 
 def graphml_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:

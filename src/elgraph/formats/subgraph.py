@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from elgraph.documents import Candidate, Link, LinkedText, entity_key
 from elgraph.errors import ElgraphError
+from elgraph.formats.escaping import json_text
 
 if TYPE_CHECKING:
     import networkx
@@ -21,6 +22,8 @@ def to_networkx(document: LinkedText) -> "networkx.DiGraph[str]":
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     root = f"{document.id}/document"
     graph.add_node(root, kind="Document", label=str(document.id))
+    if document.meta:
+        graph.nodes[root]["meta"] = json_text(document.meta)
     for number, link in enumerate(document.links):
         mention = f"{document.id}/mention/{number}"
         fields = _fields(link, "text", "start", "end", "confidence", "type", "entity_id", "corrected")

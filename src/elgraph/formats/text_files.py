@@ -7,17 +7,21 @@ import os
 import re
 import stat
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from elgraph.errors import InputError, LimitError
-from elgraph.formats.encoding import encoding_of
+from elgraph.formats.compressed import GZIP_SIGNATURE, Gunzipped
+from elgraph.formats.encoding import declared_in, encoding_of
 from elgraph.formats.escaping import printable
 
 STANDARD_INPUT = "-"
+MAX_PIPED_BYTES = 4_000_000_000
 
+_OPENING_BYTES = 8
 _BLOCK_BYTES = 1 << 20
 _SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or an Office file", b"{\\rtf": "an RTF file"}
 _BINARY_CHARACTER = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -29,7 +33,7 @@ _log = logging.getLogger(__name__)
 class TextFile:
     """A stream of text without its byte order mark. `head` previews its start."""
 
-    def __init__(self, raw: IO[bytes], name: str, encoding: str | None) -> None:
+    def __init__(self, raw: IO[bytes], name: str, encoding: str | None, *, is_html: bool = False) -> None:
         first = _read_block(raw)
         for signature, kind in _SIGNATURES.items():
             if first.startswith(signature):
@@ -38,11 +42,16 @@ class TextFile:
         binary = InputError(f"{name}: is a binary file, or text in an encoding that --encoding must name.")
         if not (chosen := encoding or encoding_of(_first_block_beyond_ascii(first, raw))):
             raise binary
-        self.encoding = chosen
+        is_guess = encoding is None and not chosen.startswith("utf")
+        declared = declared_in(first) if is_guess and is_html else None
+        self.encoding = declared or chosen
         try:
             # Bad bytes are kept as surrogates, so that they spoil only the line that they are in.
             self._stream = io.TextIOWrapper(
-                io.BufferedReader(_Replay(first, raw)), self.encoding, errors="surrogateescape", newline=""
+                io.BufferedReader(_Replay(first, raw, _BLOCK_BYTES)),
+                self.encoding,
+                errors="surrogateescape",
+                newline="",
             )
         except LookupError:
             raise InputError(f"{encoding!r} is not the name of an encoding, such as shift_jis.") from None
@@ -50,7 +59,7 @@ class TextFile:
             head = codecs.decode(first[:8192], self.encoding, "ignore")
         if len(_BINARY_CHARACTER.findall(head)) > 2 + len(head) // 50:
             raise binary
-        if encoding is None and not self.encoding.startswith("utf"):
+        if is_guess and not declared:
             _log.warning(
                 "%s: is not UTF-8, so it is read as %s. If that is wrong, name its encoding with --encoding.",
                 printable(name),
@@ -62,13 +71,17 @@ class TextFile:
 
     def read(self, limit: int) -> str:
         """The whole text, of which no more than `limit` characters are ever held."""
-        with self._decoding():
-            text = self._stream.read(limit + 1)
+        text = self.read_part(limit + 1)
         if len(text) > limit:
             raise LimitError(f"{self.name}: is longer than the limit of {limit:,} characters. Split it.")
         if not is_decoded(text):
             raise self.misfit()
         return text
+
+    def read_part(self, characters: int) -> str:
+        """Check it with `is_decoded`."""
+        with self._decoding():
+            return self._stream.read(characters)
 
     def read_line(self, limit: int) -> str:
         """The next line, cut at `limit`. Check it with `is_decoded`."""
@@ -114,28 +127,67 @@ def read_text(path: str | Path, encoding: str | None, limit: int) -> str:
 
 @contextmanager
 def open_text(path: str | Path, encoding: str | None) -> Iterator[TextFile]:
-    """A file, or standard input for "-"."""
-    is_piped = path == STANDARD_INPUT
+    with open_bytes(path) as (raw, _):
+        yield TextFile(raw, name_of(path), encoding)
+
+
+def name_of(path: str | Path) -> str:
+    return "stdin" if path == STANDARD_INPUT else str(path)
+
+
+@contextmanager
+def open_bytes(path: str | Path) -> Iterator[tuple[IO[bytes], bytes]]:
+    """A file, or standard input for "-", without its gzip; and a preview of its first bytes."""
     try:
-        opened = nullcontext(sys.stdin.buffer) if is_piped else Path(path).open("rb")  # noqa: SIM115
+        opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    with opened as raw:
-        yield TextFile(raw, "stdin" if is_piped else str(path), encoding)
+    with opened as file:
+        raw, opening = _previewed(file)
+        if opening.startswith(GZIP_SIGNATURE):
+            raw, opening = _previewed(io.BufferedReader(Gunzipped(raw, name_of(path))))
+        yield raw, opening
+
+
+@contextmanager
+def seekable(raw: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    """For formats that are read from their end. Anything but a plain file is copied to a temporary one."""
+    if raw.seekable() and status_of(raw):
+        yield raw
+        return
+    with tempfile.TemporaryFile() as copy:
+        while block := raw.read(_BLOCK_BYTES):
+            if copy.tell() + len(block) > MAX_PIPED_BYTES:
+                raise LimitError(
+                    f"{name}: is past the limit of {MAX_PIPED_BYTES:,} bytes. Give a plain file."
+                )
+            copy.write(block)
+        copy.seek(0)
+        yield copy
+
+
+def _previewed(raw: IO[bytes]) -> tuple[IO[bytes], bytes]:
+    opening = raw.read(_OPENING_BYTES)
+    if raw.seekable():
+        raw.seek(raw.tell() - len(opening))
+        return raw, opening
+    return io.BufferedReader(_Replay(opening, raw, _OPENING_BYTES)), opening
 
 
 class _Replay(io.RawIOBase):
     """Bytes that were read to look at, then the rest of their stream, which may be a pipe."""
 
-    def __init__(self, first: bytes, rest: IO[bytes]) -> None:
+    def __init__(self, first: bytes, rest: IO[bytes], asked_for: int) -> None:
         self._first, self._rest = io.BytesIO(first), rest
-        self._has_ended = len(first) < _BLOCK_BYTES  # a terminal would wait for a second end of file
+        self._has_ended = len(first) < asked_for  # a terminal would wait for a second end of file
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._first.read(len(buffer)) or (b"" if self._has_ended else self._rest.read(len(buffer)))
+        if not (data := self._first.read(len(buffer))) and not self._has_ended:
+            data = self._rest.read(len(buffer))
+            self._has_ended = len(data) < len(buffer)
         buffer[: len(data)] = data
         return len(data)
 

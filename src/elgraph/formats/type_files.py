@@ -21,7 +21,7 @@ def read_types(path: str | Path, encoding: str | None = None) -> dict[str, str]:
         # A failed export must not pass for the wish to forget the kept table.
         if not file.head.strip():
             raise InputError(f"{file.name}: is empty. To give no types, use only the header: title,type")
-        for _ in read_rows(file, _COLUMNS, lambda row, line: _add(table, _label(row), text_in(row, "type"))):
+        for _ in read_rows(file, _COLUMNS, lambda row: _add(table, _label(row), text_in(row, "type"))):
             pass
     return table
 

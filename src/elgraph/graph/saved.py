@@ -13,6 +13,7 @@ from typing import Any
 
 from elgraph.documents import LinkedText
 from elgraph.errors import InputError, LimitError
+from elgraph.formats.markup.visible_text import visible_text
 from elgraph.graph.bolt import Run
 from elgraph.graph.own.meanings import sole_meanings
 from elgraph.graph.queries import Graph
@@ -182,7 +183,7 @@ def draw(run: Run, record: str) -> None:
     place = {references: index for index, references in enumerate([*ids, *absent])}
     properties = {
         "id": str(document["id"]),
-        "opening": document["text"][:_OPENING_CHARACTERS],
+        "opening": visible_text(document["text"], document.get("markup")).text[:_OPENING_CHARACTERS],
         "mentions": len(links),
         "linked": sum(link["title"] is not None for link in links),
         "saved_at": document["saved_at"],

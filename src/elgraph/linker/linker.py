@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby, starmap
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from elgraph.documents import (
     MAX_CANDIDATES,
     Document,
+    Markup,
     OnError,
     Span,
     check_limit,
@@ -34,6 +36,8 @@ from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.results.decision import Request
 from elgraph.linker.seen_document import SeenDocument
 from elgraph.turns import Turns
+
+Frame = Any  # Neither pandas nor Polars need be installed.
 
 _EXPLAINED_CANDIDATES = 5
 
@@ -83,6 +87,8 @@ class Linker:
         mentions: Sequence[Span] | None = None,
         *,
         id: str | int | None = None,
+        markup: Markup | None = None,
+        meta: dict[str, Any] | None = None,
         threshold: float | None = None,
         top: int = 0,
         explain: bool = False,
@@ -94,9 +100,12 @@ class Linker:
         A mention is NIL if its best candidate is less probable than `threshold`, by default than NIL.
         `top` lists that many candidates with each link. `explain` adds their descriptions, attention and
         relatedness. `only_own` keeps the links to the user's entities, and `only_types` those of these types.
+        With `markup`, only what a reader sees is linked. `meta` comes back with the links.
         """
         spans = None if mentions is None else tuple(mentions)
         document = Document.unnamed("document", text, spans) if id is None else Document(id, text, spans)
+        if markup is not None or meta is not None:
+            document = replace(document, markup=markup, meta={} if meta is None else meta)
         return next(
             self.link_many(
                 [document],
@@ -125,6 +134,8 @@ class Linker:
         """
         if isinstance(documents, str):
             raise InputError("link_many takes many documents. For one text, call link.")
+        if hasattr(documents, "columns"):
+            raise InputError("link_many would link a frame's columns, not its rows. Call link_frame.")
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be from 0 to 1, not {threshold}.")
         if top < 0:
@@ -143,6 +154,39 @@ class Linker:
                     yield from cast(Iterator[InputError], run)
 
         return without_errors(results(), on_error)
+
+    def link_frame(
+        self,
+        frame: Frame,
+        text_column: str | None = None,
+        id_column: str | None = None,
+        *,
+        markup: Markup | None = None,
+        threshold: float | None = None,
+        top: int = 0,
+        only_own: bool = False,
+        only_types: Iterable[str] = (),
+        on_error: OnError = fail,
+    ) -> Frame:
+        """Link the rows of a pandas or Polars frame, into one of the same library with a row for each link.
+
+        Without a column of ids, `id` is pandas' index, or the row's place from 0.
+        """
+        from elgraph.formats.frames import DocumentFrame
+        from elgraph.formats.row_documents import Wanted
+
+        # A column of pandas may have a number for its name.
+        texts, ids = (None if name is None else str(name) for name in (text_column, id_column))
+        table = DocumentFrame(frame, Wanted(text_column=texts, id_column=ids, markup=markup))
+        linked = self.link_many(
+            without_errors(table.documents(), on_error),
+            threshold=threshold,
+            top=top,
+            only_own=only_own,
+            only_types=only_types,
+            on_error=on_error,
+        )
+        return table.of_links(linked, top)
 
     @contextmanager
     def turn(self, cancelled: threading.Event | None = None) -> Iterator[None]:
@@ -192,13 +236,14 @@ class Linker:
 
     def _link(self, documents: list[Document], request: Request) -> list[LinkedDocument | InputError]:
         with self.turn():
-            seen = list(map(SeenDocument, documents))
+            seen = list(map(_seen, documents))
+            usable = [each.plain for each in seen if isinstance(each, SeenDocument)]
             while True:
                 # Other threads may move the linker on to a new build or revision while this one gives way.
                 live, revision = self.home.live(), None
                 try:
                     pipeline, revision = self._current_pipeline(), self._revision
-                    linked = pipeline.link([each.plain for each in seen], request)
+                    linked = iter(pipeline.link(usable, request))
                 except ElgraphError as error:
                     edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:
@@ -207,8 +252,8 @@ class Linker:
                     # A replaced graph is deleted at once, so it may have answered only in part.
                     if self.home.live() == live:
                         return [
-                            result if isinstance(result, InputError) else each.restored(result)
-                            for each, result in zip(seen, linked, strict=True)
+                            each.restored(next(linked)) if isinstance(each, SeenDocument) else each
+                            for each in seen
                         ]
 
     def _current_pipeline(self) -> Pipeline:
@@ -233,6 +278,13 @@ class Linker:
                 graph = open_graph(self.home, build, self._server, even_if_stopped=False)
                 self._graph.close()
                 self._build, self._models, self._graph, self._pipeline = build, models, graph, None
+
+
+def _seen(document: Document) -> SeenDocument | InputError:
+    try:
+        return SeenDocument(document)
+    except InputError as error:
+        return error
 
 
 def _as_document(place: int, given: Document | str) -> Document | InputError:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Document, Span
+from elgraph.errors import InputError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.markup.visible_text import moved, visible_text
 from elgraph.turns import giving_way
@@ -20,15 +21,21 @@ class SeenDocument:
         for start, end in document.mentions or ():
             # Each given mention gets a link, so one that nobody sees stands apart after the text.
             if (span := self._seen.from_source((start, end))) is None:
-                if length + 2 + end - start <= MAX_DOCUMENT_CHARACTERS:
-                    parts.append(document.text[start:end])
-                    length += 2 + end - start
+                length += 2 + end - start
+                if length > MAX_DOCUMENT_CHARACTERS:
+                    raise LimitError(
+                        f"{document.origin or f'Document {document.id!r:.100}'}: is longer than the limit of "
+                        f"{MAX_DOCUMENT_CHARACTERS:,} characters with the mentions that are not seen."
+                    )
+                parts.append(document.text[start:end])
                 span = (length - (end - start), length)
             spans.append(span)
         mentions = None if document.mentions is None else tuple(spans)
         self.plain = Document(document.id, "\n\n".join(parts), mentions, origin=document.origin)
 
-    def restored(self, linked: LinkedDocument) -> LinkedDocument:
+    def restored(self, linked: LinkedDocument | InputError) -> LinkedDocument | InputError:
+        if isinstance(linked, InputError):
+            return linked
         given, links = self._given, linked.links
         if given.markup is not None:
             spans = given.mentions or [self._seen.to_source((link.start, link.end)) for link in links]

@@ -1,13 +1,14 @@
 """The JSON that the service reads and writes, as its OpenAPI description shows it."""
 
-from itertools import islice
+from difflib import get_close_matches
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictInt, StrictStr, Tag, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, StrictInt, StrictStr, Tag
 
-from elgraph.documents import Document
+from elgraph.documents import Document, Markup
 from elgraph.entity_types import TYPES
 from elgraph.errors import InputError
+from elgraph.formats.row_documents import with_own_meta
 
 MAX_REQUEST_DOCUMENTS = 10_000
 _TYPES = f"One of {', '.join(TYPES)}, or the type that you gave your entity."
@@ -21,28 +22,32 @@ class MentionIn(BaseModel):
 
 
 class DocumentIn(BaseModel):
-    # A misspelt "mentions" would otherwise turn detection on without a word.
+    """Other keys come back as `meta`."""
+
     model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"text": "Lincoln was born in Kentucky."}]}
+        extra="allow", json_schema_extra={"examples": [{"text": "Lincoln was born in Kentucky."}]}
     )
 
-    text: StrictStr
+    text: StrictStr | None = Field(description="Null, as in an empty cell, has no links.")
     id: StrictStr | StrictInt | None = Field(None, description="By default its place in the request, from 1.")
     mentions: list[MentionIn] | None = Field(None, fail_fast=True, description="Replaces detection.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _few_fields(cls, given: object) -> object:
-        """Pydantic builds an error for every unknown field, so it is shown only the first few."""
-        return dict(islice(given.items(), 20)) if isinstance(given, dict) else given
+    markup: Markup | None = Field(None, description="Link only what a reader sees. Offsets index `text`.")
 
     def to_document(self, number: int) -> Document:
         spans = None if self.mentions is None else tuple((span.start, span.end) for span in self.mentions)
-        name = number if self.id is None else self.id
+        name, others = number if self.id is None else self.id, self.model_extra or {}
         try:
-            return Document(name, self.text, spans)
+            for key, value in others.items():
+                # It would otherwise turn detection on without a word.
+                if spans is None and isinstance(value, list) and _is_like_mentions(key):
+                    raise InputError(f'has the key {key!r:.40}. Spell it "mentions", or put it under "meta".')
+            return Document(name, self.text or "", spans, meta=with_own_meta(others), markup=self.markup)
         except InputError as error:
             raise type(error)(f"Document {name!r:.100}: {error}") from None
+
+
+def _is_like_mentions(key: str) -> bool:
+    return 6 < len(key) < 11 and bool(get_close_matches(key.lower(), ["mentions"], cutoff=0.8))
 
 
 DocumentsIn = Annotated[
@@ -82,6 +87,7 @@ class LinkOut(BaseModel):
 class DocumentOut(BaseModel):
     id: str | int
     links: list[LinkOut]
+    meta: dict[str, Any] = Field({}, description="The document's other keys, if it has any.")
 
 
 class EntityOut(BaseModel):

@@ -1,0 +1,1 @@
+"""Tables as rows of named fields, for documents and for the catalogue alike."""

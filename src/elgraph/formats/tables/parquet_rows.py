@@ -1,0 +1,44 @@
+"""Parquet, a few rows at a time."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from elgraph.formats.compressed import reading_as
+from elgraph.formats.json_lines import Row
+
+_ROWS_AT_ONCE = 64
+_BUFFER_BYTES = 1 << 20
+
+
+def parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
+    numbers = count(1)
+    with (
+        reading_as("Parquet", name),
+        pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False) as table,
+    ):
+        schema = pa.schema(map(_in_microseconds, table.schema_arrow))
+        for batch in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+            if batch.schema != schema:
+                batch = batch.cast(schema, safe=False)
+            for record in batch.to_pylist(maps_as_pydicts="lossy"):
+                number = next(numbers)
+                yield Row(f"row {number}", number, record)
+
+
+def _in_microseconds(field: Any) -> Any:
+    """Python's times have no nanoseconds, and pyarrow would need pandas for them."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_in_microseconds, kind)))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        listed = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return field.with_type(listed(_in_microseconds(kind.value_field)))
+    if getattr(kind, "unit", None) != "ns":
+        return field
+    if pa.types.is_timestamp(kind):
+        return field.with_type(pa.timestamp("us", kind.tz))
+    return field.with_type(pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us"))
