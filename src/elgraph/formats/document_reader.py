@@ -31,6 +31,7 @@ class DocumentReader:
     def __init__(self, path: str | Path, wanted: Wanted) -> None:
         self._path, self._wanted = path, wanted
         self._header = DocumentHeader(wanted.text_column)
+        self._last_row = 0  # counted through all sheets
         # A file's name need not be valid Unicode, but an id must be.
         self._name = os.fsencode(name_of(path)).decode(errors="replace")
         self._resolved = (
@@ -119,9 +120,11 @@ class DocumentReader:
         sheet: str | None = None,
     ) -> Found:
         within, prefix = (f", sheet {sheet}", f"{self._name}:{sheet}") if sheet else ("", self._name)
+        rows_before = self._last_row
 
         def origin_of(row: Row) -> Origin:
-            source = self._resolved and f"{self._resolved}{within}, {counted} {row.number}"
+            self._last_row = rows_before + row.number
+            source = self._resolved and f"{self._resolved}, {counted} {self._last_row}"
             return Origin(f"{self._name}{within}, {row.place}", f"{prefix}:{row.number}", source)
 
         return row_documents(rows, self._name + within, self._wanted, origin_of, is_json)
