@@ -67,26 +67,37 @@ def run(home: Home, *arguments: object) -> tuple[float, float, float, float, flo
     return result.seconds, ours, its, result.peak_mb, neo4j.bytes / 1e6
 
 
-def rows(home: Home, file: Path, count: int, refresh: bool) -> Iterator[list[str]]:
+def rows(home: Home, folder: Path, pool: list[str], options: argparse.Namespace) -> Iterator[list[str]]:
+    write_documents(file := folder / "documents.jsonl", pool)
+    write_documents(part := folder / "part.jsonl", pool[: options.most_linked])
+    linked = min(len(pool), options.most_linked)
     run(home, "indexed", "delete", "--all")
-    runs = {"link": run(home, "link", file, "--output", file.with_name("links.jsonl"))}
+    runs = {"link": run(home, "link", part, "--output", folder / "links.jsonl")}
     runs["index"] = run(home, "index", file)
-    runs["index again"] = run(home, "index", file)
-    if refresh:
+    runs["index, unchanged"] = run(home, "index", file)
+    if options.refresh:
         run(home, "correct", "Georgia", "--nil")
         runs["index --refresh"] = run(home, "index", "--refresh")
         run(home, "corrections", "remove", "Georgia")
-    link = runs["link"]
+    link_wall, link_cpu = runs["link"][0] / linked, sum(runs["link"][1:3]) / linked
     for name, (seconds, ours, its, peak, neo4j) in runs.items():
-        shares = f"{link[0] / seconds:.2f}, {(link[1] + link[2]) / (ours + its):.2f}"
-        cells = [f"{count / seconds:,.0f}", f"{ours:.0f} + {its:.0f}", shares, f"{peak:,.0f}", f"{neo4j:,.0f}"]
-        yield [f"{count:,}", f"`{name}`", *cells]
+        count = linked if name == "link" else len(pool)
+        shares = f"{link_wall * count / seconds:.2f}, {link_cpu * count / (ours + its):.2f}"
+        cells = [
+            f"{count / seconds:,.0f}",
+            f"{ours:.0f} + {its:.0f}",
+            shares,
+            f"{peak:,.0f}",
+            f"{neo4j:,.0f}",
+        ]
+        yield [f"{count:,}", name, *cells]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", required=True)
     parser.add_argument("--documents", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--most-linked", type=int, default=100_000, help="of the documents, for `link`")
     parser.add_argument("--sentences", type=int, default=2, help="in each document")
     parser.add_argument("--refresh", action="store_true", help="also time --refresh after a correction")
     options = parser.parse_args()
@@ -97,8 +108,7 @@ def main() -> None:
     table = []
     with tempfile.TemporaryDirectory() as folder:
         for count in options.documents:
-            write_documents(file := Path(folder, "documents.jsonl"), pool[:count])
-            table += rows(home, file, count, options.refresh)
+            table += rows(home, Path(folder), pool[:count], options)
     print(machine())
     header = ["Documents", "Command", "A second", "CPU seconds, with Neo4j's", "Of link's rate: wall, CPU"]
     print_table([*header, "Peak MB", "Neo4j's MB"], table)

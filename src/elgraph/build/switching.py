@@ -108,8 +108,9 @@ def clean_up(home: Home, server: ServerSettings | None, progress: Progress) -> N
         with open_graph(home, live, server_of(live, server)) as graph:
             settle(graph, progress)
     for checkpoint in checkpoints.values():
-        if checkpoint.state == "discarded" or (current and current.replaces == checkpoint.id):
-            _discard(home, checkpoint, server, progress)
+        is_replaced = current and current.replaces == checkpoint.id
+        if checkpoint.state == "discarded" or is_replaced:
+            _discard(home, checkpoint, live if is_replaced else None, server, progress)
         elif checkpoint.state == "finished":
             stop_server(home, checkpoint.build())
             progress.note(f"{checkpoint.path} is kept, since any data of yours in it was not carried over.")
@@ -166,7 +167,13 @@ def _leave_graph(home: Home, checkpoint: Checkpoint, progress: Progress) -> None
     )
 
 
-def _discard(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, progress: Progress) -> None:
+def _discard(
+    home: Home,
+    checkpoint: Checkpoint,
+    successor: Build | None,
+    server: ServerSettings | None,
+    progress: Progress,
+) -> None:
     build = checkpoint.build()
     checkpoint.state, checkpoint.training = "discarded", None
     checkpoint.save()
@@ -178,7 +185,7 @@ def _discard(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, 
             if checkpoint.shares_graph:
                 _leave_graph(home, checkpoint, progress)
             else:
-                drop_graph(home, build, server_of(build, server))
+                drop_graph(home, build, server_of(build, server), successor)
         except DatabaseError as error:
             progress.note(f"The graph of build {build.id} is left for the next build to delete: {error}")
             return

@@ -19,6 +19,7 @@ from elgraph.cli.options import (
 )
 from elgraph.cli.output import counted, print_line, print_note, print_rows, write
 from elgraph.formats.escaping import json_text
+from elgraph.references import NO_PAGE
 
 if TYPE_CHECKING:
     from elgraph.corpus.indexing.indexer import Indexer
@@ -67,7 +68,9 @@ def index(
         documents = batch.read(files, distinct_ids=False)
         with _indexer(workers, scheduler) as indexer:
             if refresh:
-                _print_summary(indexer.refresh(on_error=batch.report, **given))
+                summary = indexer.refresh(on_error=batch.report, **given)
+                linked = counted(summary.linked, "document")
+                print_line(f"Linked {linked} again, and changed the links of {summary.relinked:,}.")
             else:
                 _print_summary(indexer.index(documents, on_error=batch.report, **given))
                 _prune(indexer, files, is_asked=prune, is_safe=not batch.failures)
@@ -164,7 +167,9 @@ def adopt(name: str, **fields: Any) -> None:
     """
     with _indexer() as indexer:
         entity, mentions = indexer.adopt(name, **fields)
-    print_line(f"{entity.title!r} is now your entity {entity.key!r}, with {counted(mentions, 'mention')}.")
+    page = entity.same_as not in (None, NO_PAGE) and f"the page {entity.same_as!r}"
+    own = f"your entity {entity.title!r}" + (f", with the id {entity.id!r}" if entity.id else "")
+    print_line(f"Moved {counted(mentions, 'mention')} to {page or own}.")
 
 
 def _indexer(workers: int | None = None, scheduler: str | None = None) -> "Indexer":

@@ -121,6 +121,7 @@ KINDS = {
         ("LINKS_TO", "FACT", "RELATED_TO"),
     ),
 }
+CORPUS_KINDS = ("ElgraphChunk", "ElgraphIndexed", "ElgraphUnknown")
 # An indexed document has a property for each plain field of its `meta`, named with this in front.
 META_PREFIX = "meta_"
 # There are too many relationships of these types to read them all.

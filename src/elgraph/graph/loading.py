@@ -9,6 +9,7 @@ from elgraph.graph.bolt import Connection, ServerSettings
 from elgraph.graph.bolt_import import delete_build, send_tables
 from elgraph.graph.bulk_import import import_tables
 from elgraph.graph.connection import connect
+from elgraph.graph.hand_made.handing_over import hand_over_corpus
 from elgraph.graph.server import jars
 from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home, write_atomically
@@ -44,11 +45,18 @@ def load_graph(home: Home, build: Build, server: ServerSettings | None, progress
             _stamp(connection, home, build)
 
 
-def drop_graph(home: Home, build: Build, server: ServerSettings | None) -> None:
-    """Delete this build's local server, and its nodes on the user's."""
+def drop_graph(
+    home: Home, build: Build, server: ServerSettings | None, successor: Build | None = None
+) -> None:
+    """Delete this build's local server, and its nodes on the user's.
+
+    There, what the user added to its corpus first moves to the `successor` that has carried that corpus over.
+    """
     LocalServer(home, build).delete()
     if server is not None:
         with closing(connect(home, build, server)) as connection:
+            if successor:
+                hand_over_corpus(connection, schema.node_marks(home, successor)["build"])
             delete_build(connection)
 
 

@@ -22,13 +22,13 @@ class Adoption(NamedTuple):
 
 def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
     """`name` is its name or `entity_id`. If it is cut short, the next call does the rest."""
-    found = unknown.describe(graph.connection.read, [name, nil_id(name, graph.build.language)])
+    found = unknown.find(graph.connection.read, name, nil_id(name, graph.build.language))
     if not found:
         raise InputError(
             f"No indexed document mentions an unknown entity {name!r:.100}. "
             "`elgraph report` lists those that recur."
         )
-    key, (fullest, type_) = next(iter(found.items()))
+    key, (fullest, type_), mentions = found
     given = {name: value for name, value in fields.items() if value}
     entity = OwnEntity(**{"title": fullest} | given)  # type: ignore[arg-type]
     if old := rows_by_key(graph, [entity.key]).get(entity.key):
@@ -44,7 +44,7 @@ def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
         raise InputError(
             f"The page of {entity.label!r} is not in the knowledge base, so no mention can lead to it."
         )
-    move, mentions = partial(unknown.move_to_entities, entities={key: number}, change=secrets.token_hex(6)), 0
-    while moved := edit_corpus(graph, move):
-        mentions += moved
+    move = partial(unknown.move_to_entities, entities={key: number}, change=secrets.token_hex(6))
+    while edit_corpus(graph, move):
+        pass
     return Adoption(entity, mentions)

@@ -6,6 +6,7 @@ its file, so that rows may be added or sorted. A row in the place of one that ha
 
 import os
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ from elgraph.graph.queries import Graph
 from elgraph.graph.saved import MAX_ID_CHARACTERS
 from elgraph.graph.version import graph_version
 
-_ROW = re.compile(r"(.*), (?:line|row|item) (\d+)", re.DOTALL)
+_ROW = re.compile(r"(.*?)(?:, sheet ([^/\\]*))?, (?:line|row|item) (\d+)", re.DOTALL)
+_ROW_BITS = 32  # of a place; the higher ones tell its sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +51,8 @@ class Job:
 class Matcher:
     def __init__(self, corpus: LiveCorpus, ledger: Ledger, options: str, on_error: OnError) -> None:
         self._corpus, self._ledger, self._options, self._on_error = corpus, ledger, options, on_error
-        self._path: str | None = None  # of the last row
-        self._shift = 0  # how far the last known row of that file has moved
+        self._table = ("", 0)  # the file and sheet of the last row
+        self._shift = 0  # how far the last known row there has moved
 
     def jobs(self, documents: Iterable[Document | str]) -> Iterator[Job]:
         """Each has the version from before it is linked, so that a change meanwhile leaves it stale."""
@@ -84,25 +86,26 @@ class Matcher:
         if path and not self._ledger.is_new_place(path):
             return None
         if path and (row := _ROW.fullmatch(path)):
-            path, place = row[1], int(row[2])
+            path, place = row[1], zlib.crc32((row[2] or "").encode()) // 2 << _ROW_BITS | int(row[3])
         content, source = content_of(document), None
         if is_unnamed:
             id_ = id_[-MAX_ID_CHARACTERS:]
             source = f"{content['digest']}-{self._ledger.repeats(path, content['digest'])}"
         else:
             check_limit("Its id has", len(id_), "characters", MAX_ID_CHARACTERS)
-            if earlier := self._ledger.earlier_with_id(id_, content["digest"], name):
-                if earlier[0] == content["digest"]:
-                    return None
+            earlier = self._ledger.earlier_with_id(id_, content["digest"], name)
+            if earlier and earlier[0] == content["digest"]:
+                return None
+            if earlier or not self._ledger.claim(id_):
+                other = earlier[1] if earlier else "an earlier document"
                 raise InputError(
-                    f"repeats the id {id_!r:.100} of {earlier[1]}, so it is not indexed. Give it another."
+                    f"repeats the id {id_!r:.100} of {other}, so it is not indexed. Give it another."
                 )
         state = {"path": path, "place": place if is_unnamed else None, "source": source}
         return Job(Record(id_, content, state | {"options": self._options}, []), name)
 
     def _claim(self, job: Job, candidates: list[Known]) -> Known | None:
         if not job.is_unnamed:
-            self._ledger.claim(job.record.id)
             return next(iter(candidates), None)
         path = job.record.state["path"]
         here = (each for each in candidates if each.path == path)
@@ -114,8 +117,8 @@ class Matcher:
         path, place = job.record.state["path"], job.record.state["place"]
         if place is None:
             return False
-        if path != self._path:
-            self._path, self._shift = path, 0
+        if (table := (path, place >> _ROW_BITS)) != self._table:
+            self._table, self._shift = table, 0
         if job.known:
             self._shift = place - (job.known.place or place)
             return False
@@ -136,9 +139,8 @@ def _candidates(jobs: list[Job], graph: Graph) -> tuple[str, list[list[Known]]]:
     version, run = graph_version(graph), graph.connection.read
     named = _by_id([job.record.id for job in jobs if not job.is_unnamed], graph)
     states = [job.record.state for job in jobs if job.is_unnamed]
-    files = identities.whole_files(
-        run, [each["path"] for each in states if each["path"] and not each["place"]]
-    )
+    paths = [each["path"] for each in states if each["path"] and each["place"] is None]
+    files = identities.whole_files(run, paths)
     by_source = defaultdict(list)
     for known in identities.by_source(run, [each["source"] for each in states]):
         by_source[known.source].append(known)
@@ -146,6 +148,6 @@ def _candidates(jobs: list[Job], graph: Graph) -> tuple[str, list[list[Known]]]:
     def of(job: Job) -> list[Known]:
         state = job.record.state
         exact = files.get(state["path"]) if job.is_unnamed else named.get(job.record.id)
-        return [exact] if exact and not state["place"] else by_source.get(state["source"], [])
+        return [exact] if exact and state["place"] is None else by_source.get(state["source"], [])
 
     return version, [of(job) for job in jobs]

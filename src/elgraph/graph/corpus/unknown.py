@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from elgraph.graph.bolt import Run
 from elgraph.graph.corpus.records import Mention
+from elgraph.graph.hand_made.handing_over import HAND_OVER
 from elgraph.graph.hand_made.values import ADDED_KEYS, ADDED_LABELS, OURS_BY_KIND
 from elgraph.graph.own.meanings import sole_meanings
 from elgraph.graph.schema import OURS, release_node
@@ -20,6 +21,10 @@ _SAMPLE = 200
 
 _EACH = f"UNWIND $keys AS key MATCH (n:ElgraphUnknown {{entity_id: key, {OURS}}})"
 _DESCRIBED = f"{_EACH} RETURN collect([key, n.name, n.type])"
+_FOUND = f"""
+CALL () {{ {_EACH} RETURN n UNION MATCH (n:ElgraphUnknown {{name: $keys[0], {OURS}}}) RETURN n }}
+RETURN n.entity_id, n.name, n.type, COUNT {{ (n)<-[:MENTIONS]-(:ElgraphChunk) }}
+"""
 _CREATE = f"""
 UNWIND $rows AS row
 CREATE (:UnknownEntity:ElgraphUnknown {{entity_id: row[0], name: row[1], type: row[2], qid: row[3], {OURS}}})
@@ -54,20 +59,8 @@ _TO_ENTITY = f"""
 WITH c MATCH (c)-[:FROM_DOCUMENT]->(d:ElgraphIndexed) SET d.change = coalesce($change, d.change)
 RETURN count(*)
 """
-# A property that the entity has, or that we write on entities, stays where it is.
 _HAND_OVER = f"""
-{_BOTH}
-CALL (source, target) {{
-  MATCH (source)-[old]-()
-  WITH DISTINCT old, CASE startNode(old) WHEN source THEN target ELSE startNode(old) END AS first,
-    CASE endNode(old) WHEN source THEN target ELSE endNode(old) END AS second
-  CREATE (first)-[new:$(type(old))]->(second) SET new = properties(old) DELETE old
-}}
-WITH source AS n, target, 'ElgraphUnknown' AS kind
-WITH n, target, {ADDED_LABELS} AS added_labels,
-  [name IN {ADDED_KEYS} WHERE target[name] IS NULL AND NOT name IN $our_keys.ElgraphEntity] AS added_keys
-SET target:$(added_labels) REMOVE n:$(added_labels)
-FOREACH (name IN added_keys | SET target[name] = n[name] REMOVE n[name])
+{_BOTH} WITH source, target, 'ElgraphUnknown' AS kind, 'ElgraphEntity' AS target_kind {HAND_OVER}
 """
 _ONCE_OWN = f"""
 UNWIND ['{ID}', '{OWN}'] AS prefix
@@ -110,14 +103,17 @@ def description(key: str, name: str, mentions: Iterable[Sequence[str | None]]) -
     return Description(name if is_reference(key) else " ".join(max(names, key=fullness).split()), commonest)
 
 
-def describe(run: Run, keys: Sequence[str]) -> dict[str, Description]:
-    """Those that have a node."""
-    return {key: Description(*rest) for key, *rest in run(_DESCRIBED, keys=keys)[0][0]}
+def find(run: Run, name: str, nil_id: str) -> tuple[str, Description, int] | None:
+    """The key, description and number of mentions of the one with this key, `nil_id` or name."""
+    rows = sorted(
+        run(_FOUND, keys=[name, nil_id]), key=lambda row: (row[0] != name, row[0] != nil_id, row[0])
+    )
+    return (rows[0][0], Description(*rows[0][1:3]), rows[0][3]) if rows else None
 
 
 def create_missing(run: Run, mentions: Mapping[str, Sequence[Mention]]) -> list[str]:
     """Make a node for each key that has none. Returns the others that these mentions describe otherwise."""
-    stored = describe(run, list(mentions))
+    stored = {key: Description(*rest) for key, *rest in run(_DESCRIBED, keys=list(mentions))[0][0]}
     rows, differing = [], []
     for key, its in mentions.items():
         found = description(key, its[0].target.name, ((each.text, each.type) for each in its))
@@ -143,16 +139,16 @@ def tidy(run: Run, keys: Collection[str]) -> None:
         run(_DELETE, keys=unmentioned, **OURS_BY_KIND)
 
 
-def move_to_entities(run: Run, entities: Mapping[str, int], change: str | None = None) -> int:
-    """Move some mentions from each key to its entity, and return how many. Their documents get this `change`.
+def move_to_entities(run: Run, entities: Mapping[str, int], change: str | None = None) -> bool:
+    """Move some mentions from each key to its entity. Their documents get this `change`.
 
-    Once none is left, the user's additions follow, and the nodes go.
+    Once none is left, the user's additions follow, the nodes go, and this returns False.
     """
     pairs = list(entities.items())
     if not (moved := run(_TO_ENTITY, pairs=pairs, change=change)[0][0]):
         run(_HAND_OVER, pairs=pairs, **OURS_BY_KIND)
         tidy(run, entities)
-    return moved
+    return bool(moved)
 
 
 def returned(run: Run) -> dict[str, int]:

@@ -21,7 +21,7 @@ from elgraph.graph.hand_made.values import (
     set_packed,
     small_batches,
 )
-from elgraph.graph.kinds import DOCUMENT_OF_PART, KINDS, STANDS_FOR
+from elgraph.graph.kinds import DOCUMENT_OF_PART, KINDS, META_PREFIX, STANDS_FOR
 from elgraph.graph.queries import Graph
 from elgraph.references import OWN
 
@@ -73,6 +73,9 @@ class _Node:
     def additions(self, label: str) -> "_Node":
         """Only what the user has put on this stand-in."""
         ours = {*OURS_BY_KIND["our_keys"][label], STANDS_FOR}
+        ours |= {
+            name for name in self.properties if label == "ElgraphIndexed" and name.startswith(META_PREFIX)
+        }
         return replace(
             self,
             labels=[each for each in self.labels if each != KINDS[label].readable_label],
