@@ -78,8 +78,8 @@ class Indexer:
 
         `options` are those of `LinkOptions`. A bad document raises its error, unless `on_error` takes it.
         """
-        if isinstance(documents, str):
-            raise InputError("index takes many documents. Put one text in a list.")
+        if isinstance(documents, str | Path) or hasattr(documents, "columns"):
+            raise InputError("index takes a list or a stream of documents, not one text, a path or a frame.")
         chosen, ledger = LinkOptions(**options), Ledger()
         self._replace_ledger(None)
         try:

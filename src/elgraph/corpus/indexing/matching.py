@@ -6,7 +6,6 @@ its file, so that rows may be added or sorted. A row in the place of one that ha
 
 import os
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -24,8 +23,7 @@ from elgraph.graph.queries import Graph
 from elgraph.graph.saved import MAX_ID_CHARACTERS
 from elgraph.graph.version import graph_version
 
-_ROW = re.compile(r"(.*?)(?:, sheet ([^/\\]*))?, (?:line|row|item) (\d+)", re.DOTALL)
-_ROW_BITS = 32  # of a place; the higher ones tell its sheet
+_ROW = re.compile(r"(.*), (?:line|row) (\d+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +49,8 @@ class Job:
 class Matcher:
     def __init__(self, corpus: LiveCorpus, ledger: Ledger, options: str, on_error: OnError) -> None:
         self._corpus, self._ledger, self._options, self._on_error = corpus, ledger, options, on_error
-        self._table = ("", 0)  # the file and sheet of the last row
-        self._shift = 0  # how far the last known row there has moved
+        self._path: str | None = None  # of the last row
+        self._shift = 0  # how far the last known row of that file has moved
 
     def jobs(self, documents: Iterable[Document | str]) -> Iterator[Job]:
         """Each has the version from before it is linked, so that a change meanwhile leaves it stale."""
@@ -86,7 +84,7 @@ class Matcher:
         if path and not self._ledger.is_new_place(path):
             return None
         if path and (row := _ROW.fullmatch(path)):
-            path, place = row[1], zlib.crc32((row[2] or "").encode()) // 2 << _ROW_BITS | int(row[3])
+            path, place = row[1], int(row[2])
         content, source = content_of(document), None
         if is_unnamed:
             id_ = id_[-MAX_ID_CHARACTERS:]
@@ -117,8 +115,8 @@ class Matcher:
         path, place = job.record.state["path"], job.record.state["place"]
         if place is None:
             return False
-        if (table := (path, place >> _ROW_BITS)) != self._table:
-            self._table, self._shift = table, 0
+        if path != self._path:
+            self._path, self._shift = path, 0
         if job.known:
             self._shift = place - (job.known.place or place)
             return False
