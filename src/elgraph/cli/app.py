@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from elgraph.cli import building, correcting, curating, indexing, linking, running
+from elgraph.cli import answering, building, correcting, curating, indexing, linking, running
 from elgraph.cli.options import examples, knowledge_base_options
 from elgraph.cli.output import print_error
 from elgraph.errors import ElgraphError
@@ -23,6 +23,8 @@ _COMMANDS = [
     indexing.index,
     indexing.indexed,
     indexing.adopt,
+    answering.report,
+    answering.search,
     curating.add,
     curating.remove,
     curating.own,

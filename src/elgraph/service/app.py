@@ -24,6 +24,7 @@ from elgraph.service import problems
 from elgraph.service.hosts import KnownHostsOnly, host_names
 from elgraph.service.lanes import Lanes
 from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
+from elgraph.service.searching import search_routes
 from elgraph.turns import giving_way
 from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, name_key
 
@@ -59,6 +60,7 @@ def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = ()) -> FastAP
     problems.add_handlers(app)
     app.include_router(_linking_routes(linker), responses=problems.RESPONSES)
     app.include_router(_look_up_routes(linker), responses=problems.RESPONSES)
+    app.include_router(search_routes(linker), responses=problems.RESPONSES)
     return app
 
 

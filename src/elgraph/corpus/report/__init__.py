@@ -1,0 +1,1 @@
+"""What a corpus mentions, with what, and when. `making.py` puts the parts together."""

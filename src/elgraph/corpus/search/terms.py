@@ -1,0 +1,78 @@
+"""A question's words, and the full-text query for each."""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import regex
+
+from elgraph.documents import Span
+from elgraph.graph.corpus.matching import all_of, any_of, phrase, prefix
+from elgraph.languages import rules_of
+from elgraph.wiki import chinese
+
+# As the index cuts text: "U.S.", "O'Neil" and "1,000" are one word, and Chinese stands apart.
+_LETTER = r"[[\p{L}\p{N}\p{M}_]--\p{Han}]"
+_WORD = regex.compile(rf"(\p{{Han}}+)|{_LETTER}+(?:(?:[.'’&-]|(?<=\d),(?=\d)){_LETTER}+)*", regex.V1)
+_CONTRACTION = regex.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$")
+_LONGEST_WORD = 255
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_telling: bool  # no stop word
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+def words_of(text: str, language: str) -> list[Word]:
+    stop_words = _stop_words(language)
+
+    def is_telling(word: str) -> bool:
+        is_acronym = len(word) > 1 and word.isupper() and not text.isupper()
+        return is_acronym or _CONTRACTION.sub("", word.lower()) not in stop_words
+
+    return [Word(start, end, text[start:end], is_telling(text[start:end])) for start, end in _spans(text)]
+
+
+def _spans(text: str) -> Iterator[Span]:
+    for match in _WORD.finditer(text):
+        if match[1]:
+            yield from (
+                (match.start() + start, match.start() + end) for start, end in chinese.segment(match[1])
+            )
+        elif len(match[0]) <= _LONGEST_WORD:
+            yield match.span()
+
+
+@cache
+def _stop_words(language: str) -> frozenset[str]:
+    """The index drops English ones in any language, and Chinese ones are words in no other."""
+    lists = tomllib.loads((files(__package__) / "stop_words.toml").read_text(encoding="utf-8"))
+    return frozenset(word for code in ("en", "zh", language) for word in lists.get(code, "").split())
+
+
+def name_query(name: str, language: str) -> str:
+    """Its words in a row or, where they have endings, all in one passage. None for a name such as "US"."""
+    words = words_of(name.lower(), language)
+    if not any(word.is_telling for word in words):
+        return ""
+    if rules_of(language).case_ending:
+        return all_of(word_query(word.text, language) for word in words if word.is_telling)
+    return word_query(name, language)
+
+
+def word_query(word: str, language: str) -> str:
+    """The index stems only English, so a word with case endings also matches by its stem."""
+    ending = rules_of(language).case_ending_pattern
+    if rules_of(language).case_ending and word.isalpha() and len(word) > 3 and not word.isascii():
+        # Endings are written as in name keys, which spell "й" as "и".
+        found = ending.search(word.lower().replace("й", "и"))
+        return any_of([phrase(word), prefix(word[: found.start() if found else None])])
+    return any_of(map(phrase, (word, chinese.simplify(word)) if chinese.is_chinese(language) else [word]))
