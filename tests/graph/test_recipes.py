@@ -6,6 +6,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from annotated_corpus import stored
 from neo4j_fixtures import read_recipes
 
 from elgraph.documents import Link
@@ -32,7 +33,8 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki
     graph = editable_graph
     for id_ in ("story.txt", "other.txt"):
         save_document(graph, replace(tiny_document, id=id_))
-    answers = {heading: run(graph, heading) for heading in RECIPES if "shared server" not in heading}
+    others = ("The corpus", "One home")
+    answers = {heading: run(graph, heading) for heading in RECIPES if not heading.startswith(others)}
     assert [build for _, build in homes(graph)] == [graph.build.id]
 
     ((direct, shared),) = answers.pop("Why two entities are related")
@@ -75,6 +77,30 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki
             (12, "Venus", "Venus", 1.0),
         ],
     }
+
+
+def test_each_recipe_for_the_corpus_gives_what_it_says(tiny_graph):
+    texts = {
+        "a": "[Mercury|Mercury (planet)] and [Venus] orbit.\n\n[Hermes|Mercury (planet)] met [Zorbl|nil:zorbl].",
+        "b": "[Zorbl|nil:zorbl] saw [Mercury|Mercury (planet)] twice: [it|Mercury (planet)].",
+        "c": "[NASA] put [Mercury|Mercury (element)] in orbit: [Zorbl|nil:zorbl], [Ann|nil:ann].",
+    }
+    with stored(tiny_graph, texts, {"a": {"date": "2024-01-31"}, "b": {"date": "2024-02-01"}}) as graph:
+        answers = [
+            run(graph, heading, type="person") for heading in RECIPES if heading.startswith("The corpus")
+        ]
+    assert answers == [
+        [("Zorbl", 3, 3), ("Ann", 1, 1)],
+        [
+            ("a", ["Hermes"], "Hermes met Zorbl."),
+            ("a", ["Mercury"], "Mercury and Venus orbit."),
+            ("b", ["Mercury", "it"], "Zorbl saw Mercury twice: it."),
+        ],
+        [("Zorbl", 2), ("Venus", 1)],
+        [("2024-01", 1), ("2024-02", 1)],
+        [("a", ["Venus"]), ("c", ["NASA"])],
+        [("a", "Mercury and Venus orbit.")],
+    ]
 
 
 def test_milne_witten_by_traversal_equals_the_linkers_and_the_formula(editable_graph, tiny_wiki):

@@ -1,8 +1,10 @@
 """report and search: what the indexed corpus says."""
 
+from pathlib import Path
+
 import click
 
-from elgraph.cli.linking import _format_of as format_of
+from elgraph.cli.linking import format_of
 from elgraph.cli.options import chosen_linker, examples, knowledge_base_options, live_graph
 from elgraph.cli.output import write
 from elgraph.formats import passages
@@ -53,11 +55,18 @@ def report(by: tuple[str, ...], top: int, form: str | None, output: str | None) 
     """
     from elgraph.cli.destination import Destination
     from elgraph.corpus.report import making
+    from elgraph.graph.corpus.lookups import is_indexed
 
     destination = Destination(output)
+    if (form := form or format_of(destination.path)) not in reports.WRITERS:
+        raise click.UsageError(f"A report cannot be {form}. Give --format {', '.join(reports.WRITERS)}.")
     with live_graph() as graph, destination.open() as file:
+        if destination.is_file and is_indexed(graph, Path(output or "")):
+            raise click.UsageError(
+                "The output would overwrite a file that is indexed. Write to another file."
+            )
         made = making.report(graph, top=top, by=by or None)
-        write([reports.WRITERS[form or format_of(destination.path)](made)], file)
+        write([reports.WRITERS[form](made)], file)
 
 
 @click.command(

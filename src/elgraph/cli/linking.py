@@ -108,7 +108,7 @@ def link(
 
     destination = Destination(output)
     destination.protect(files)
-    form = form or _format_of(destination.path)
+    form = form or format_of(destination.path)
     if form == "parquet" and destination.path is None and sys.stdout.isatty():
         raise click.UsageError("Parquet is not text. Write it to a file, with --output links.parquet.")
     source = chosen_linker(concepts, ner)
@@ -155,7 +155,7 @@ def _writer(form: str) -> Callable[[Iterable["LinkedText"], int], Iterator[str |
     return WRITERS[form]
 
 
-def _format_of(path: Path | None) -> str:
+def format_of(path: Path | None) -> str:
     suffixes = [each.suffix.lower() for each in (path, Path(os.path.realpath(path)))] if path else []
     return next(
         (name for suffix in suffixes for name, known in _FORMAT_SUFFIXES.items() if suffix in known), "table"

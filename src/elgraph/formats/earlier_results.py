@@ -26,7 +26,10 @@ _OTHER_FORMATS = re.compile(
             re.escape(PREFIXES) + r"(?:\Z|\n<[^>]*> a nif:Context, nif:String, nif:RFC5147String ;\n)",
             r"<\?xml .*\n<graphml .*(?:\n<key .*)*\n?"
             r'<graph edgedefault="directed">(?:<node id=".*/document">\n|</graph>)',
-            r"<!doctype html>\n(?:<.*>\n){3,12}?<title>elgraph</title>\n",
+            r"<!doctype html>\n(?:<.*>\n){3,12}?<title>elgraph(?: report)?</title>\n",
+            r'"section","field","value","type","name","entity_id","known",',
+            r"Documents: [\d,]+\. Passages: [\d,]+\. Mentions: [\d,]+, of ",
+            r'\{"documents": \d+, "passages": \d+, "mentions": \d+, "known_entities": ',
         )
     )
 )

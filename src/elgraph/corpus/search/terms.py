@@ -4,9 +4,11 @@ import tomllib
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
+import snowballstemmer
 
 from elgraph.documents import Span
 from elgraph.graph.corpus.matching import all_of, any_of, phrase, prefix
@@ -18,6 +20,12 @@ _LETTER = r"[[\p{L}\p{N}\p{M}_]--\p{Han}]"
 _WORD = regex.compile(rf"(\p{{Han}}+)|{_LETTER}+(?:(?:[.'’&-]|(?<=\d),(?=\d)){_LETTER}+)*", regex.V1)
 _CONTRACTION = regex.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$")
 _LONGEST_WORD = 255
+_SHORTEST_STEM = 4
+_STEMMERS = {
+    **{"ca": "catalan", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french"},
+    **{"hu": "hungarian", "it": "italian", "lt": "lithuanian", "nl": "dutch", "no": "norwegian"},
+    **{"pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish", "tr": "turkish"},
+}
 
 
 class Word(NamedTuple):
@@ -59,20 +67,22 @@ def _stop_words(language: str) -> frozenset[str]:
 
 
 def name_query(name: str, language: str) -> str:
-    """Its words in a row or, where they have endings, all in one passage. None for a name such as "US"."""
+    """Its words in a row or, where they have endings, all in one passage. Empty for a name such as "US"."""
     words = words_of(name.lower(), language)
     if not any(word.is_telling for word in words):
         return ""
     if rules_of(language).case_ending:
         return all_of(word_query(word.text, language) for word in words if word.is_telling)
-    return word_query(name, language)
+    return _exactly(name, language)
 
 
 def word_query(word: str, language: str) -> str:
-    """The index stems only English, so a word with case endings also matches by its stem."""
-    ending = rules_of(language).case_ending_pattern
-    if rules_of(language).case_ending and word.isalpha() and len(word) > 3 and not word.isascii():
-        # Endings are written as in name keys, which spell "й" as "и".
-        found = ending.search(word.lower().replace("й", "и"))
-        return any_of([phrase(word), prefix(word[: found.start() if found else None])])
-    return any_of(map(phrase, (word, chinese.simplify(word)) if chinese.is_chinese(language) else [word]))
+    """The index stems only English, so in other languages a word also matches by the start of its stem."""
+    stem = ""
+    if (algorithm := _STEMMERS.get(language)) and word.isalpha():
+        stem = commonprefix([word.lower(), snowballstemmer.stemmer(algorithm).stemWord(word.lower())])
+    return any_of([_exactly(word, language), prefix(stem) * (len(stem) >= _SHORTEST_STEM)])
+
+
+def _exactly(text: str, language: str) -> str:
+    return any_of(map(phrase, [text, chinese.simplify(text)] if chinese.is_chinese(language) else [text]))

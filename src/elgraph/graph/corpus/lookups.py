@@ -1,7 +1,9 @@
 """The reads that reports and searches share: what a corpus's entities are, and its passages in full."""
 
 import json
+import os
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from elgraph.errors import InputError
@@ -31,6 +33,7 @@ RETURN collect([{KEY}, coalesce(e.title, e.name), e.qid, COUNT {{ (e)<-[:MENTION
   coalesce(e.type, COLLECT {{ MATCH (e)<-[m:MENTIONS]-() RETURN m.type LIMIT 1 }}[0]),
   EXISTS {{ (e)<-[:DESCRIBES]-() }}])
 """
+_FROM_FILE = f"MATCH (:ElgraphIndexed {{path: $path, {OURS}}}) RETURN true LIMIT 1"
 _PASSAGES = f"""
 UNWIND $ids AS id
 MATCH (c:ElgraphChunk {{{OURS}}})-[:FROM_DOCUMENT]->(d:ElgraphIndexed) WHERE elementId(c) = id
@@ -74,6 +77,11 @@ def filled_size(graph: Graph) -> CorpusSize:
     if not (size := corpus_size(graph)).documents:
         raise InputError("No documents are indexed yet. Add some with `elgraph index FILE`.")
     return size
+
+
+def is_indexed(graph: Graph, file: Path) -> bool:
+    path = os.fsencode(file.resolve()).decode(errors="backslashreplace")
+    return file.exists() and bool(graph.connection.read(_FROM_FILE, path=path))
 
 
 def by_kind(keys: Collection[Key]) -> dict[str, list[Key]]:
