@@ -81,7 +81,8 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki
 
 def test_each_recipe_for_the_corpus_gives_what_it_says(tiny_graph):
     texts = {
-        "a": "[Mercury|Mercury (planet)] and [Venus] orbit.\n\n[Hermes|Mercury (planet)] met [Zorbl|nil:zorbl].",
+        "a": "[Mercury|Mercury (planet)] and [Venus] orbit.\n\n"
+        "[Hermes|Mercury (planet)] met [Zorbl|nil:zorbl].",
         "b": "[Zorbl|nil:zorbl] saw [Mercury|Mercury (planet)] twice: [it|Mercury (planet)].",
         "c": "[NASA] put [Mercury|Mercury (element)] in orbit: [Zorbl|nil:zorbl], [Ann|nil:ann].",
     }

@@ -6,7 +6,6 @@ from typing import Any
 
 from elgraph.formats.escaping import csv_text, json_text, printable
 from elgraph.formats.passages import Passage
-from elgraph.formats.table import format_table
 
 CSV_COLUMNS = (
     *("section", "field", "value", "type", "name", "entity_id", "known", "other_name", "other_entity_id"),
@@ -180,6 +179,8 @@ def _field_table(counts: FieldCounts) -> str:
 
 
 def _table(heading: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    from elgraph.formats.table import format_table
+
     def shown(cell: object) -> object:
         return f"{cell:,.2f}" if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else cell
 

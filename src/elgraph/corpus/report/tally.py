@@ -76,7 +76,9 @@ def tally_corpus(graph: Graph, is_wanted: Callable[[str, list[str]], bool]) -> T
         for name, value in _fields(json.loads(meta)) if meta else ():
             if name not in columns:
                 columns[name] = Column([], [])
-            for text in _texts(value) if (column := columns[name]) else ():
+            if (column := columns[name]) is None:
+                continue
+            for text in _texts(value):
                 column.documents.append(document)
                 column.values.append(text)
                 if len(column.values) == _FIRST_VALUES and not is_wanted(name, column.values):

@@ -4,7 +4,6 @@ import tomllib
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
@@ -80,7 +79,8 @@ def word_query(word: str, language: str) -> str:
     """The index stems only English, so in other languages a word also matches by the start of its stem."""
     stem = ""
     if (algorithm := _STEMMERS.get(language)) and word.isalpha():
-        stem = commonprefix([word.lower(), snowballstemmer.stemmer(algorithm).stemWord(word.lower())])
+        # A stemmer may also respell, as from "ё" to "е", and the index does not.
+        stem = word[: len(snowballstemmer.stemmer(algorithm).stemWord(word.lower()))]
     return any_of([_exactly(word, language), prefix(stem) * (len(stem) >= _SHORTEST_STEM)])
 
 
