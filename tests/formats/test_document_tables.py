@@ -48,7 +48,7 @@ def as_workbook(**sheets):
 
 
 def as_parquet(table):
-    pq.write_table(table, file := io.BytesIO())
+    pq.write_table(table, file := io.BytesIO(), compression="zstd")
     return file.getvalue()
 
 
@@ -129,6 +129,11 @@ def test_columns_are_named_in_any_case_and_a_wrong_name_lists_them(name):
         ('"Day\nsent",text\n1,One\n', ["One"]),
         ('id\ttext\n1\t"We will," he said.\n2\t"Open\n3\tShut\n', ['"We will," he said.', '"Open', "Shut"]),
         ("id,text\n", []),
+        (",text\n0,One\n", ["One"]),
+        ("email,body\na@example.org,One\n", ["One"]),
+        ("Reviews\nstars,review\n1,One\n", ["One"]),
+        ("Comments,,\n,,\nid,stars,remarks\n1,2,One\n", ["One"]),
+        ("text,2024,2025\nOne,1,2\n", ["One"]),
         ("text\n" + "long " * 50_000, ["long " * 50_000]),
     ],
     ids=lambda value: str(value)[:30],
@@ -156,7 +161,12 @@ def test_an_unclear_table_is_refused_with_its_columns(content, columns):
 
 
 def test_prose_is_no_table_and_a_table_may_be_read_as_text():
-    for text in ("Summary, text and more\nOf Paris.\n", "Text\nOf Paris.\n", "[1] Paris\n"):
+    for text in (
+        "Summary, text and more\nOf Paris.\n",
+        "Text\nOf Paris.\n",
+        "Summary\tHe left Paris.\nAuthor\tA\n",
+        "[1] Paris\n",
+    ):
         documents = read("a.txt", text, text_column="text")[0] + read("notes", text)[0]
         assert [each.text for each in documents] == [text, text]
     for name, text in (("a.csv", "id,text\n1,a\n"), ("a.html", "<p>a"), ("a.md", "`a`")):
@@ -271,6 +281,7 @@ def test_nothing_expands_without_a_limit():
     blank = b" " * 21_000_000
     for name, content in (
         ("a.csv.gz", gzip.compress(blank)),
+        ("a.parquet", as_parquet(pa.table({"text": [blank]}))),
         ("a.xlsx", as_zip({"[Content_Types].xml": "", "xl/sharedStrings.xml": blank})),
         ("a.docx", as_zip({"[Content_Types].xml": "", "word/document.xml": blank})),
     ):

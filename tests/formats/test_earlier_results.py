@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from elgraph.documents import Candidate, Link, Origin
@@ -26,6 +28,7 @@ def test_results_are_known_in_every_format_under_any_name(tmp_path, form, run):
         text = "".join(WRITERS[form](RUNS[run], top))
         (tmp_path / f"{top}").write_bytes(text.encode())
         (tmp_path / f"powershell-{top}.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    (tmp_path / "links.gz").write_bytes(gzip.compress(text.encode()))
     (tmp_path / "links.parquet").write_bytes(b"".join(parquet_chunks(RUNS["links"], 0)))
     (tmp_path / "story.txt").write_text("Paris")
     assert [document.text for document in read_documents([tmp_path])] == ["Paris"]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from elgraph import read_documents
+from elgraph import LimitError, read_documents
 from elgraph.formats.markup.visible_text import visible_text
 
 quick = settings(derandomize=True, deadline=None, max_examples=50, database=None)
@@ -28,6 +28,7 @@ quick = settings(derandomize=True, deadline=None, max_examples=50, database=None
         ("<div><span hidden>Rome</div>A<template><p>Rome</template><select><option>Rome</select>", "A"),
         ('<body style="visibility:hidden">Howard<sup>1</sup> a < b', "Howard 1 a < b"),
         ("<![if !vml]>A<![endif]><![x[ y ]]><?php Rome ?><svg><title>Rome</title></svg><script/>B", "AB"),
+        ("<a>Home</a><a>Paris</a> <a>Hilton</a><p hidden=until-found>A", "Home\nParis Hilton\n\nA"),
         ("A<a href='never closed>Rome", "A"),
         ("A &#" + "9" * 5000, "A &#" + "9" * 5000),
     ],
@@ -54,12 +55,18 @@ def test_html_is_what_a_reader_sees(source, seen):
             "<!-- Rome -->\n\n<div hidden>\n\nRome\n\n</div>\n\né <b>A</b>B <code>Rome\n\n<p>C</p>",
             "é AB …\n\nC",
         ),
+        ("A\n\n---\n# B\nC\n\n---\n", "A\n\nB\n\nC"),
         ("A \ud83d B", "A ? B"),
     ],
     ids=lambda value: ascii(value[:30]),
 )
 def test_markdown_is_what_a_reader_sees(source, seen):
     assert visible_text(source, "markdown").text == seen
+
+
+def test_markdown_past_its_limit_is_refused():
+    with pytest.raises(LimitError, match="marks"):
+        visible_text("[" * 500_001, "markdown")
 
 
 WORDS = st.sampled_from(["Paris", "é😀x", "AT&amp;T", "caf&#233;"])

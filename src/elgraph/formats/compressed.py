@@ -38,7 +38,7 @@ class Gunzipped(io.RawIOBase):
             raise InputError(
                 f"{self._name}: is a gzip file that is damaged or cut short ({error})."
             ) from None
-        _check_expansion(self._name, self._packed.count, self._unpacked.tell())
+        check_expansion(self._name, self._packed.count, self._unpacked.tell())
         return count
 
 
@@ -62,9 +62,9 @@ def check_archive(file: IO[bytes], name: str, most_xml_bytes: int) -> None:
     """By the sizes that it states, past which `zipfile` never reads."""
     with zipfile.ZipFile(file) as archive:
         parts = archive.infolist()
-    _check_expansion(name, file.seek(0, io.SEEK_END), sum(part.file_size for part in parts))
-    # A part may have any name, so only its place tells that it is a picture or an attachment.
-    xml = (part for part in parts if not {"media", "embeddings"} & set(part.filename.split("/")))
+    check_expansion(name, file.seek(0, io.SEEK_END), sum(part.file_size for part in parts))
+    # A part may have any name, so only its place tells that it is a picture, a font or an attachment.
+    xml = (part for part in parts if not {"media", "embeddings", "fonts"} & set(part.filename.split("/")))
     if sum(part.file_size for part in xml) > most_xml_bytes:
         raise LimitError(f"{name}: expands past the limit of {most_xml_bytes:,} bytes of XML. Split it.")
 
@@ -81,6 +81,6 @@ def reading_as(kind: str, name: str) -> Iterator[None]:
         raise InputError(f"{name}: is damaged, or is not {kind} ({reason:.200}).") from None
 
 
-def _check_expansion(name: str, packed: int, unpacked: int) -> None:
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
     if unpacked > max(_ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed):
         raise LimitError(f"{name}: expands past the limit of {MAX_EXPANSION} times its size.")

@@ -59,10 +59,7 @@ class DocumentReader:
 
     def _opens_table(self, head: str) -> bool:
         lines = (each for each in enumerate(io.StringIO(head, newline=""), 1) if not each[1].isspace())
-        top = list(starmap(split_line, islice(lines, HEADER_LINES)))
-        headers = [DocumentHeader(None).naming_texts(top[:1]) if len(top) > 1 else None]
-        headers += [self._header.naming_texts(top)] if self._wanted.text_column else []
-        return any(header and len(header.cells) > 1 and not header.is_spaced for header in headers)
+        return self._header.opens_table(list(starmap(split_line, islice(lines, HEADER_LINES))))
 
     def _text(self, file: TextFile, kind: str | None) -> Found:
         if kind == "jsonl":

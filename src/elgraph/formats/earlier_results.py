@@ -1,12 +1,15 @@
 """Knowing elgraph's output, in any format, so that it is neither linked nor taken for a user's text."""
 
+import io
 import json
 import re
 from pathlib import Path
 
+from elgraph.errors import InputError
 from elgraph.formats.encoding import encoding_of
 from elgraph.formats.json_lines import MAX_LINE_CHARACTERS
 from elgraph.formats.nif import PREFIXES
+from elgraph.formats.text_files import open_bytes
 
 PARQUET_MARK = b"elgraph_links"  # a key of the file's metadata
 
@@ -38,18 +41,19 @@ _OTHER_FORMATS = re.compile(
 def holds_results(path: Path) -> bool:
     """By its content alone, since `link > FILE` may give it any name."""
     try:
-        with path.open("rb") as file:
+        with open_bytes(path) as (file, _):
             head = file.read(_HEAD_BYTES)
-        if head.startswith(b"PAR1"):
-            return _is_marked(path)
-        # PowerShell's > changes the line ends, and writes UTF-16 with a byte order mark.
-        encoding = encoding_of(head[:4]) or "utf-8"
-        text = head.decode(encoding, "replace").replace("\r\n", "\n")
-        if not _JSON.match(text):
-            return _OTHER_FORMATS.match(text) is not None
-        with path.open(encoding=encoding, errors="replace") as lines:
-            return not _has_text(lines.readline(MAX_LINE_CHARACTERS))
-    except OSError:
+            if head.startswith(b"PAR1"):
+                return _is_marked(path)
+            # PowerShell's > changes the line ends, and writes UTF-16 with a byte order mark.
+            encoding = encoding_of(head[:4]) or "utf-8"
+            text = head.decode(encoding, "replace").replace("\r\n", "\n")
+            if not _JSON.match(text):
+                return _OTHER_FORMATS.match(text) is not None
+            file.seek(0)
+            with io.TextIOWrapper(file, encoding, "replace") as lines:
+                return not _has_text(lines.readline(MAX_LINE_CHARACTERS))
+    except (OSError, InputError):
         return False
 
 

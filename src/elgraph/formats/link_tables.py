@@ -14,8 +14,11 @@ from elgraph.formats.escaping import json_text
 from elgraph.formats.results import META_PREFIX, extracted_text, link_columns, link_rows
 
 _NOT_STRINGS = {"start": pa.int64(), "end": pa.int64(), "confidence": pa.float64(), "corrected": pa.bool_()}
-_CHARACTERS_AT_ONCE = 8_000_000
+_CHARACTERS_AT_ONCE = 16_000_000
+_CELL_CHARACTERS = 20
 _TEXT_COLUMN = "document_text"
+
+Row = tuple[dict[str, Any], list[Any]]  # a document's fields, and one of its links
 
 
 def link_table(rows: list[list[Any]], top: int) -> pa.Table:
@@ -38,28 +41,40 @@ def parquet_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[bytes]
             fields = {"id": document.id} | {
                 META_PREFIX + name: value for name, value in document.meta.items()
             }
-            if (text := extracted_text(document)) is not None:
-                fields[_TEXT_COLUMN] = text
-            for name, value in fields.items():
+            text = extracted_text(document)
+            for name, value in (fields | ({} if text is None else {_TEXT_COLUMN: text})).items():
                 seen[name].add(_sort_of(value))
-            waiting.write(json.dumps([fields, link_rows(document, top)]) + "\n")
+            waiting.write(f"{json.dumps(fields)}\n{json.dumps([text, link_rows(document, top)])}\n")
         kinds = {name: _kind_for(sorts - {"NoneType"}) for name, sorts in seen.items()}
         waiting.seek(0)
         with pq.ParquetWriter(file, _row_group([], kinds, top).schema, compression="zstd") as writer:
-            while lines := waiting.readlines(_CHARACTERS_AT_ONCE):
-                writer.write_table(_row_group(list(map(json.loads, lines)), kinds, top))
+            for group in _in_groups(waiting):
+                writer.write_table(_row_group(group, kinds, top))
         file.seek(0)
         yield from iter(lambda: file.read(1 << 20), b"")
 
 
-def _row_group(documents: list[Any], kinds: dict[str, Any], top: int) -> pa.Table:
-    table = link_table([row for _, rows in documents for row in rows], top)
-    owners = pa.array([at for at, (_, rows) in enumerate(documents) for _ in rows], pa.int32())
-    # A document's text stands in its first row only.
-    firsts = [None if place else at for at, (_, rows) in enumerate(documents) for place in range(len(rows))]
+def _in_groups(lines: Iterator[str]) -> Iterator[list[Row]]:
+    """Of a bounded size, although each link repeats its document's fields."""
+    group: list[Row] = []
+    characters = 0
+    for line in lines:
+        fields, (text, rows) = json.loads(line), json.loads(next(lines))
+        for row in rows:
+            group.append((fields if text is None else fields | {_TEXT_COLUMN: text}, row))
+            characters += len(line) + len(text or "") + _CELL_CHARACTERS * len(row)
+            text = None  # It stands in the first row only.
+            if characters >= _CHARACTERS_AT_ONCE:
+                yield group
+                group, characters = [], 0
+    if group:
+        yield group
+
+
+def _row_group(group: list[Row], kinds: dict[str, Any], top: int) -> pa.Table:
+    table = link_table([row for _, row in group], top)
     for name, kind in kinds.items():
-        values = _array([fields.get(name) for fields, _ in documents], kind)
-        column = values.take(pa.array(firsts, pa.int32()) if name == _TEXT_COLUMN else owners)
+        column = _array([fields.get(name) for fields, _ in group], kind)
         table = table.add_column(0 if name == "id" else table.num_columns, _encodable(name), column)
     return table.replace_schema_metadata({PARQUET_MARK: b"1"})
 

@@ -15,6 +15,7 @@ META_PREFIX = "meta_"  # A table's own "title", "url" or "type" would otherwise 
 _FIRST_COLUMNS = ("start", "end", "text", "title", "url", "qid", "confidence")
 # After the candidates too, for programs that read columns by position.
 _LAST_COLUMNS = ("type", "entity_id", "corrected")
+_ROWS_AT_ONCE = 200
 _SCORES = ("score", "prior", "context", "coherence")
 
 
@@ -120,7 +121,9 @@ def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
         values = (*map(document.meta.get, keys), more or None)
         meta = [json_text(value) if isinstance(value, bool | list | dict) else value for value in values]
         rows = link_rows(document, top)
-        yield csv_text([document.id, *cells, "yes" * corrected, *meta] for *cells, corrected in rows)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):  # Each repeats the `meta`, which may be long.
+            part = rows[start : start + _ROWS_AT_ONCE]
+            yield csv_text([document.id, *cells, "yes" * corrected, *meta] for *cells, corrected in part)
 
 
 def graphml_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:

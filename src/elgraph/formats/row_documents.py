@@ -1,5 +1,6 @@
 """From a table's rows to documents: a column of texts, one of ids, and the rest as `meta`."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -8,12 +9,14 @@ from typing import Any, Self, get_args
 from elgraph.documents import Document, Markup, Origin
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
+from elgraph.formats.escaping import printable
 from elgraph.formats.json_lines import Record, Row
-from elgraph.formats.text_column import column_key, columns_of, listed, text_column
+from elgraph.formats.text_column import column_key, columns_of, is_obvious, listed, text_column
 from elgraph.json_values import json_value
 
 SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 1_000_000
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +92,8 @@ def row_documents(
     except InputError as error:
         yield type(error)(f"{name}: {error}")
         return
+    if wanted.text_column is None and not is_obvious(columns.text) and len(columns_of(records)) > 2:
+        _log.warning("%s: links %r, its only column with words.", printable(name), columns.text)
     del records
     for row in chain(sample, rest):
         if isinstance(row, InputError):

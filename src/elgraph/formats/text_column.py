@@ -26,6 +26,7 @@ _OBVIOUS_NAMES = (
     set(_KINDS_OF_TEXT),
 )
 _WORD = re.compile(r"[^\W\d_]{2}|^[^\W\d_]$")
+_TITLE_LINES = 5
 _LISTED_COLUMNS = 40
 _log = logging.getLogger(__name__)
 
@@ -59,6 +60,10 @@ def text_column(sample: Sequence[Record], id_column: str | None) -> str:
     raise InputError(f"has no one obvious column of texts. Name it with --text-column. {listed(names)}")
 
 
+def is_obvious(name: str) -> bool:
+    return any(_bare(name) in names for names in _OBVIOUS_NAMES)
+
+
 def columns_of(sample: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(name for row in sample for name in row))
 
@@ -79,36 +84,50 @@ class DocumentHeader:
         top = list(lines)
         if (header := self.naming_texts(top)) or not top or self.must_name_texts:
             return header
-        for line in top:
-            for delimiter, cells in line.splits.items():
-                is_likely = line is top[0] or all(map(_is_name, filter(None, cells)))
-                if _width(cells) > 1 and is_likely and (not _is_spaced(cells, delimiter) or "id" in cells):
-                    return Header(line.number, delimiter, cells, _is_spaced(cells, delimiter))
+        for delimiter, cells in top[0].splits.items():
+            if _width(cells) > 1 and (not _is_spaced(cells, delimiter) or cells[0].lower() == "id"):
+                return _header(top[0], delimiter)
+        if header := next(filter(None, map(_wide_header, top)), None):
+            return header
         delimiter, cells = next(iter(top[0].splits.items()))
         if not _is_name(cells[0]):
             return Header(0, delimiter, ["text"])
         note = "%s: its first row, %r, is taken for a header and is not linked."
         _log.warning(note, printable(name), cells[0])
-        return Header(top[0].number, delimiter, cells)
+        return _header(top[0], delimiter)
 
-    def naming_texts(self, lines: Iterable[Line]) -> Header | None:
-        """The first line with the wanted column or an obvious one, unless it is a row below a header."""
+    def naming_texts(self, top: Sequence[Line]) -> Header | None:
+        """The first line with the wanted column or an obvious one, unless it is a title or a row."""
         widest_header = 0
-        for line in lines:
+        for at, line in enumerate(top):
             for delimiter, cells in line.splits.items():
                 names = list(map(column_key, self.named(cells)))
                 if self.text_column is not None:
                     is_header = column_key(self.text_column) in names
                 else:
-                    is_obvious = any(_bare(name) in obvious for name in names for obvious in _OBVIOUS_NAMES)
-                    is_row = _width(cells) <= widest_header or not _are_names(cells)
-                    is_header = is_obvious and ("id" in names or not is_row)
-                if is_header:
-                    return Header(line.number, delimiter, cells, _is_spaced(cells, delimiter))
-            for delimiter, cells in line.splits.items():
-                if _width(cells) > 1 and _are_names(cells) and not _is_spaced(cells, delimiter):
-                    widest_header = max(widest_header, _width(cells))
+                    is_row = _width(cells) <= widest_header or (at > 0 and not _are_names(cells))
+                    is_header = any(map(is_obvious, names)) and ("id" in names or not is_row)
+                if is_header and (_width(cells) > 1 or not self._has_header(top[at + 1 : at + _TITLE_LINES])):
+                    return _header(line, delimiter)
+            if above := _wide_header(line):
+                widest_header = max(widest_header, _width(above.cells))
         return None
+
+    def _has_header(self, lines: Sequence[Line]) -> bool:
+        """A line "Reviews" may name a lone column, or be the title above these lines."""
+        headers = filter(None, map(_wide_header, lines))
+        wanted = self.text_column and column_key(self.text_column)
+        return any(not wanted or wanted in map(column_key, header.cells) for header in headers)
+
+    def opens_table(self, top: Sequence[Line]) -> bool:
+        """For a file whose name does not tell. Prose must never pass."""
+        if self.text_column is not None and (header := self.naming_texts(top)):
+            return _width(header.cells) > 1 and not header.is_spaced
+        if len(top) < 2 or not (header := _wide_header(top[0])):
+            return False
+        is_telling = any(is_obvious(cell) or cell.lower() == "id" for cell in header.cells)
+        first_row = top[1].splits[header.delimiter]
+        return is_telling and (len(first_row) > 1 or first_row[0].startswith('"'))
 
     def named(self, cells: Iterable[str]) -> list[str]:
         """A name that comes again is numbered, as pandas does it."""
@@ -129,9 +148,22 @@ class DocumentHeader:
         }
 
 
+def _header(line: Line, delimiter: str) -> Header:
+    cells = line.splits[delimiter]
+    return Header(line.number, delimiter, cells, _is_spaced(cells, delimiter))
+
+
+def _wide_header(line: Line) -> Header | None:
+    """If the line looks like the names of several columns."""
+    for delimiter, cells in line.splits.items():
+        if _width(cells) > 1 and _are_names(cells) and not _is_spaced(cells, delimiter):
+            return _header(line, delimiter)
+    return None
+
+
 def _bare(name: str) -> str:
     # Two columns of one name are equally obvious.
-    return re.sub(r"\.\d+$|[\W_]+", "", name[:100].lower()).removesuffix("s")
+    return re.sub(r"\.\d+$|[ _.-]+", "", name[:100].lower()).removesuffix("s")
 
 
 def _has_words(value: object) -> bool:
@@ -145,7 +177,7 @@ def _is_name(cell: str) -> bool:
 
 def _are_names(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell.strip()]
-    return 2 * sum(map(_is_name, filled)) >= len(filled)
+    return 2 * sum(map(_is_name, filled)) > len(filled)
 
 
 def _width(cells: list[str]) -> int:

@@ -284,7 +284,7 @@ def _seen(document: Document) -> SeenDocument | InputError:
     try:
         return SeenDocument(document)
     except InputError as error:
-        return error
+        return type(error)(f"{document.origin or f'Document {document.id!r:.100}'}: {error}")
 
 
 def _as_document(place: int, given: Document | str) -> Document | InputError:

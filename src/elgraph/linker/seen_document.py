@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Document, Span
-from elgraph.errors import InputError, LimitError
+from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Document, Span, check_limit
+from elgraph.errors import InputError
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.markup.visible_text import moved, visible_text
 from elgraph.turns import giving_way
@@ -22,11 +22,9 @@ class SeenDocument:
             # Each given mention gets a link, so one that nobody sees stands apart after the text.
             if (span := self._seen.from_source((start, end))) is None:
                 length += 2 + end - start
-                if length > MAX_DOCUMENT_CHARACTERS:
-                    raise LimitError(
-                        f"{document.origin or f'Document {document.id!r:.100}'}: is longer than the limit of "
-                        f"{MAX_DOCUMENT_CHARACTERS:,} characters with the mentions that are not seen."
-                    )
+                check_limit(
+                    "With its unseen mentions, the text has", length, "characters", MAX_DOCUMENT_CHARACTERS
+                )
                 parts.append(document.text[start:end])
                 span = (length - (end - start), length)
             spans.append(span)

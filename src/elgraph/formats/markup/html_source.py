@@ -5,7 +5,7 @@ from html import unescape
 from html.parser import HTMLParser
 
 from elgraph.formats.markup.page import Page
-from elgraph.turns import give_way
+from elgraph.turns import give_way, giving_way
 
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8}(?![0-9])|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});?")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -25,9 +25,9 @@ class _Parser(HTMLParser):
         self._line, self._line_start = 1, 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        give_way()
         hidden = any(
-            name == "hidden" or (name == "style" and _HIDING_STYLE.search(value or ""))
+            (name == "hidden" and value != "until-found")
+            or (name == "style" and _HIDING_STYLE.search(value or ""))
             for name, value in attrs
         )
         start = self._offset + self._position()
@@ -40,7 +40,7 @@ class _Parser(HTMLParser):
     def handle_data(self, data: str) -> None:
         start = self._position()
         end = min(start + len(data), len(self._source) - 1)
-        for reference in _REFERENCE.finditer(self._source, start, end):
+        for reference in giving_way(_REFERENCE.finditer(self._source, start, end)):
             self._write(self._source[start : reference.start()], start, reference.start())
             self._write(unescape(reference[0]), *reference.span())
             start = reference.end()
@@ -54,6 +54,7 @@ class _Parser(HTMLParser):
         self._page.write(text, (self._offset + start, self._offset + end))
 
     def _position(self) -> int:
+        give_way()
         line, column = self.getpos()
         for _ in range(line - self._line):
             self._line_start = self._source.index("\n", self._line_start) + 1

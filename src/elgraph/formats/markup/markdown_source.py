@@ -1,15 +1,23 @@
 """Markdown onto a page, by pulldown-cmark, which tells where in the source each piece stands."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import pyromark
 from pyromark import Options
 
+from elgraph.documents import check_limit
 from elgraph.formats.markup.html_source import write_html
 from elgraph.formats.markup.page import Page
 from elgraph.turns import giving_way
 
+# The parser returns all its events at once, and each mark may make one of half a kilobyte.
+MAX_MARKDOWN_MARKS = 500_000
+
+_MARKS = "\n\r*_~`[]<>|&\\!#+-"
+# The parser's own rule would also hide the text between two rules further down.
+_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\r?\n(?=\S).*?^(?:\1|\.\.\.) *\r?$", re.DOTALL | re.MULTILINE)
 _PARSER = pyromark.Markdown(
     options=Options.ENABLE_TABLES
     | Options.ENABLE_FOOTNOTES
@@ -18,15 +26,16 @@ _PARSER = pyromark.Markdown(
     | Options.ENABLE_GFM
     | Options.ENABLE_WIKILINKS
     | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
 )
 _INLINE = ("Emphasis", "Strong", "Strikethrough", "Link")
-_UNSEEN = ("CodeBlock", "MetadataBlock", "Image")
+_UNSEEN = ("CodeBlock", "Image")
 _ADDRESSES = ("Autolink", "Email")
 
 
 def write_markdown(page: Page, source: str) -> None:
+    check_limit("The Markdown has", sum(map(source.count, _MARKS)), "marks and line ends", MAX_MARKDOWN_MARKS)
+    if front := _FRONT_MATTER.match(source):
+        source = " " * front.end() + source[front.end() :]
     # Half a surrogate pair, which JSON can hold, becomes one "?".
     encoded = source.encode(errors="replace")
     offset_of = _offsets(encoded)

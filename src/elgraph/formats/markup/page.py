@@ -59,10 +59,13 @@ class Page:
         self._open_counts: Counter[str] = Counter()
         self._hidden_from: int | None = None  # the depth of the outermost element that is not seen
         self._gap = ""
+        self._last_link_end = 0  # in pieces
 
     def open(self, tag: str, source: Span, *, hidden: bool = False) -> None:
         while self._open and tag in _ENDED_BY.get(self._open[-1], ()):
             self.close(self._open[-1])
+        if tag == "a" and not self._gap and self._last_link_end == len(self._pieces):
+            self.gap("\n")  # Links that touch are a menu, which a style sheet spaces out.
         if not hidden:
             self.gap(_GAP_AROUND.get(tag, ""))
             if tag in _INLINE_CODE:
@@ -78,6 +81,8 @@ class Page:
         if not self._open_counts[tag]:
             self.gap(_GAP_AROUND[tag] if tag in ("p", "br") else "")
             return
+        if tag == "a":
+            self._last_link_end = len(self._pieces)
         closed = None
         while closed != tag:
             closed = self._open.pop()

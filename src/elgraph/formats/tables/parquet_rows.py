@@ -1,5 +1,6 @@
 """Parquet, a few rows at a time."""
 
+import io
 from collections.abc import Iterator
 from itertools import count
 from typing import IO, Any
@@ -7,7 +8,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from elgraph.formats.compressed import reading_as
+from elgraph.formats.compressed import check_expansion, reading_as
 from elgraph.formats.json_lines import Row
 
 _ROWS_AT_ONCE = 64
@@ -15,11 +16,13 @@ _BUFFER_BYTES = 1 << 20
 
 
 def parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
-    numbers = count(1)
+    numbers, size = count(1), file.seek(0, io.SEEK_END)
     with (
         reading_as("Parquet", name),
         pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False) as table,
     ):
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        check_expansion(name, size, sum(group.total_byte_size for group in groups))
         schema = pa.schema(map(_in_microseconds, table.schema_arrow))
         for batch in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
             if batch.schema != schema:
