@@ -3,6 +3,7 @@ import sys
 
 import docx
 import pytest
+from docx.enum.text import WD_BREAK
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
@@ -47,6 +48,8 @@ def word_file():
         "<w:ins {}><w:r><w:t>Bern</w:t></w:r></w:ins>",
     ):
         paragraph._p.append(parse_xml(change.format(nsdecls("w"))))
+    paragraph.add_run().add_break(WD_BREAK.PAGE)
+    paragraph.add_run("Next page")
     left, right = document.add_table(1, 2).rows[0].cells
     left.text, right.text = "Paris", "Hilton"
     document.save(file := io.BytesIO())
@@ -67,7 +70,7 @@ def test_a_pdf_is_its_pages_under_any_name(tmp_path):
 
 
 def test_a_word_file_is_its_paragraphs_and_cells_with_changes_accepted(tmp_path):
-    expected = "Minutes\n\nJohn Howard of AT&T\nRome\n<Oslo> and Bern\n\nParis\n\nHilton"
+    expected = "Minutes\n\nJohn Howard of AT&T\n\nRome\n<Oslo> and Bern\n\nNext page\n\nParis\n\nHilton"
     assert read(tmp_path, "a.docx", word_file()) == expected
 
 

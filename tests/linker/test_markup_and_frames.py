@@ -36,6 +36,12 @@ def test_markup_gets_the_links_of_its_plain_text_at_its_own_offsets(linker, mark
     ]
 
 
+@pytest.mark.parametrize("between", ["<br>", "</td><td>", "<li>", " <code>x</code> ", "</a><a>"])
+def test_what_a_reader_sees_apart_is_not_one_name(linker, between):
+    links = linker.link(f"They had all gone to see <td><a>Abraham{between}Lincoln", markup="html").links
+    assert links and {link.text for link in links} <= {"Abraham", "Lincoln"}
+
+
 def test_given_mentions_keep_their_offsets_and_order_also_if_nobody_sees_them(linker):
     source = SOURCES["html"]
     names = ("Athens", "Alaska", "<b>Abraham</b> Lincoln", "<p>")

@@ -15,6 +15,8 @@ from elgraph.formats.markup.visible_text import visible_text
 MAX_DOCX_XML_BYTES = 50_000_000
 # PDFium marks a hyphen at the end of a line. The linker judges whether it belongs to the word.
 _PDF_LINE_ENDS = str.maketrans({"\r": "", "\ufffe": "-\n", "\x02": "-\n"})
+# mammoth would drop these, and join the words around them.
+_BREAKS = "br[type='page'] => br\nbr[type='column'] => br"
 _log = logging.getLogger(__name__)
 
 
@@ -49,7 +51,11 @@ def docx_text(file: IO[bytes], name: str) -> str:
     with reading_as("a Word file", name):
         check_archive(file, name, MAX_DOCX_XML_BYTES)
         html = mammoth.convert_to_html(
-            file, convert_image=lambda image: [], include_embedded_style_map=False, external_file_access=False
+            file,
+            style_map=_BREAKS,
+            convert_image=lambda image: [],
+            include_embedded_style_map=False,
+            external_file_access=False,
         ).value
     # A tab parts names as a table's cell does, while HTML would make it a space.
     text = visible_text(html.replace("\t", "<br>"), "html").text

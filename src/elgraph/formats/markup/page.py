@@ -43,10 +43,9 @@ _ENDED_BY = {
     **dict.fromkeys(("rp", "rt"), _names("rp rt")),
     "tr": _names("tr"),
 }
-_WORDS = re.compile(r"[^ \t\r\n\f]+(?:[ \t\r\n\f][^ \t\r\n\f]+)*")
+_WORDS = re.compile(r"[^ \t\r\n\f]++(?:[ \t\r\n\f][^ \t\r\n\f]++)*+")
 _TO_SPACES = str.maketrans("\t\r\n\f", "    ")
-# It keeps the words on either side of code from meeting in one name.
-_OMISSION = "…"
+_OMISSION = "…"  # for code or an address within a sentence
 
 
 class Page:
@@ -96,7 +95,8 @@ class Page:
             self._gap = gap
 
     def omit(self, source: Span) -> None:
-        self.write(_OMISSION, source)
+        if self._hidden_from is None:
+            self._add(_OMISSION, source)
 
     def write(self, text: str, source: Span) -> None:
         if self._hidden_from is not None:
@@ -135,7 +135,13 @@ class Page:
     def _add(self, text: str, source: Span) -> None:
         gap, self._gap = self._gap, ""
         if gap and self._pieces:
-            self._add(gap, (self._source_ends[-1], self._source_ends[-1]))
+            # Only an empty line keeps two names apart for sure.
+            if text[0].isupper() and (gap == "\n" or self._pieces[-1] == _OMISSION):
+                gap = _PARAGRAPH
+            self._append(gap, (self._source_ends[-1], self._source_ends[-1]))
+        self._append(text, source)
+
+    def _append(self, text: str, source: Span) -> None:
         self._pieces.append(text)
         self._bounds.append(self._bounds[-1] + len(text))
         self._source_starts.append(source[0])
