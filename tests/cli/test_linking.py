@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import networkx
+import pyarrow.parquet as pq
 import pytest
 
 from elgraph.formats.nif import read_nif
@@ -275,3 +276,22 @@ def test_a_set_that_names_no_entity_gets_an_error_and_no_row(elgraph, label, cau
     result = elgraph("evaluate", "other.jsonl", "good.jsonl", "--given-only", "-f", "json", code=1)
     assert list(lines(result)[0]["sets"]) == ["good"]
     assert re.search(f"Error: other: .*{cause}", result.stderr)
+
+
+def test_a_table_of_pages_becomes_parquet_with_its_other_columns(elgraph):
+    Path("news.csv").write_text("Key;Page;Desk\n007;<b>Abraham</b> Lincoln spoke.;home\n008;;sport\n")
+    assert "'Key', 'Page', 'Desk'" in elgraph("link", "news.csv", code=1).stderr
+    elgraph(
+        "link",
+        "news.csv",
+        "--text-column",
+        "page",
+        "--id-column",
+        "key",
+        "--markup",
+        "html",
+        "-o",
+        "o.parquet",
+    )
+    [row] = pq.read_table("o.parquet", columns=["id", "start", "end", "title", "meta_Desk"]).to_pylist()
+    assert list(row.values()) == ["007", 3, 22, "Abraham Lincoln", "home"]

@@ -129,6 +129,8 @@ def test_columns_are_named_in_any_case_and_a_wrong_name_lists_them(name):
         ('"Day\nsent",text\n1,One\n', ["One"]),
         ('id\ttext\n1\t"We will," he said.\n2\t"Open\n3\tShut\n', ['"We will," he said.', '"Open', "Shut"]),
         ("id,text\n", []),
+        ("id,headline,comments\n1,One,\n", ["One"]),
+        ('{"id": 1, "text": "One"}\n', ["One"]),
         (",text\n0,One\n", ["One"]),
         ("email,body\na@example.org,One\n", ["One"]),
         ("Reviews\nstars,review\n1,One\n", ["One"]),

@@ -63,7 +63,8 @@ def archive_kind(file: IO[bytes], name: str) -> str:
 
 def text_kind(head: str, stated: str | None) -> str | None:
     """By its first characters, where no suffix tells. Either suffix of JSON may name either form."""
-    kind = stated or next((kind for kind, opening in _OPENINGS.items() if opening.match(head)), None)
+    opened = next((kind for kind, opening in _OPENINGS.items() if opening.match(head)), None)
+    kind = opened or stated if stated in ("csv", "tsv") else stated or opened  # No table opens so.
     if kind in ("json", "jsonl"):
         return "json" if SPANS_LINES.match(head) else "jsonl"
     return kind

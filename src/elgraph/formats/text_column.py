@@ -18,7 +18,7 @@ _KINDS_OF_TEXT = (
 )
 _WHOLE_TEXT = ("text", "body", "content")
 _OWNERS = (*_KINDS_OF_TEXT, "", "doc", "document", "email", "full", "news", "page", "plain", "post", "raw")
-# The surest first. They are compared without spaces, marks and a plural's "s".
+# The surest first. They are compared without spaces, hyphens and a plural's "s".
 _OBVIOUS_NAMES = (
     {"text"},
     {owner + part for owner in _OWNERS for part in _WHOLE_TEXT}
@@ -41,13 +41,10 @@ def text_column(sample: Sequence[Record], id_column: str | None) -> str:
     others = [name for name in names if column_key(name) != column_key(id_column or "id")]
     filled = {name: [row[name] for row in sample if row.get(name) not in (None, "")] for name in others}
     worded = [name for name in others if any(map(_has_words, filled[name]))]
-    for rank, obvious in enumerate(_OBVIOUS_NAMES):
-        # A column "article" or "comments" may hold numbers.
-        found = [
-            name
-            for name in others
-            if _bare(name) in obvious and (not rank or name in worded or not filled[name])
-        ]
+    empty = [name for name in others if not filled[name]]
+    # A column "article" or "comments" may hold numbers, or be empty beside the texts.
+    for obvious, possible in zip(_OBVIOUS_NAMES, (others, [*worded, *empty], worded or empty), strict=True):
+        found = [name for name in possible if _bare(name) in obvious]
         if len(set(map(column_key, found))) == 1:
             return found[0]
         if found:
@@ -107,17 +104,18 @@ class DocumentHeader:
                 else:
                     is_row = _width(cells) <= widest_header or (at > 0 and not _are_names(cells))
                     is_header = any(map(is_obvious, names)) and ("id" in names or not is_row)
-                if is_header and (_width(cells) > 1 or not self._has_header(top[at + 1 : at + _TITLE_LINES])):
+                if is_header and (_width(cells) > 1 or self._is_lone_header(top, at)):
                     return _header(line, delimiter)
             if above := _wide_header(line):
                 widest_header = max(widest_header, _width(above.cells))
         return None
 
-    def _has_header(self, lines: Sequence[Line]) -> bool:
-        """A line "Reviews" may name a lone column, or be the title above these lines."""
-        headers = filter(None, map(_wide_header, lines))
+    def _is_lone_header(self, top: Sequence[Line], at: int) -> bool:
+        """A line "Reviews" may also be the title above a header, or further down a text."""
+        below = filter(None, map(_wide_header, top[at + 1 : _TITLE_LINES + 1]))
         wanted = self.text_column and column_key(self.text_column)
-        return any(not wanted or wanted in map(column_key, header.cells) for header in headers)
+        is_title = any(not wanted or wanted in map(column_key, header.cells) for header in below)
+        return at < _TITLE_LINES and not is_title
 
     def opens_table(self, top: Sequence[Line]) -> bool:
         """For a file whose name does not tell. Prose must never pass."""
