@@ -7,6 +7,7 @@ examples from held-out pages, and α and the papers' GCS weights on fewer. The h
 """
 
 import argparse
+import shutil
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -136,6 +137,7 @@ class Study:
             list(labelled_batches(gold_examples(docs, self.pipeline), self.pipeline))
             for docs in gold.values()
         ]
+        shutil.copytree(graph.build.models, scratch, dirs_exist_ok=True)
         self.run = TrainingRun(graph.build, graph, scratch, self.pipeline.settings, QUIET)
         self.budget = budget
 

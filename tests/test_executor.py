@@ -71,12 +71,12 @@ def test_a_worker_takes_steps_in_its_own_folder_and_passes_on_errors(tmp_path):
     here = Path.cwd()
     with worker_in(tmp_path) as worker:
         steps = worker_steps(worker, partial(map, os.mkdir, ["a", "b", "a"]))
-        for made in (["a"], ["a", "b"]):
-            next(steps)
-            assert sorted(path.name for path in tmp_path.iterdir()) == made
-            assert Path.cwd() == here
+        assert [next(steps), next(steps)] == [None, None]
+        assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
+        assert Path.cwd() == here
         with pytest.raises(FileExistsError):
             next(steps)
+        assert list(worker_steps(worker, partial(map, abs, [0, -1, 2, 0]))) == [0, 1, 2, 0]
 
 
 def test_ctrl_c_does_not_wait_for_a_workers_long_job(tmp_path):

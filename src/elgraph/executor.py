@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import islice, repeat, takewhile
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from elgraph.errors import ElgraphError, InputError
@@ -22,7 +23,7 @@ CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 120
 _MOST_WORKERS_ON_WINDOWS = 61
 _worker_counts: WeakKeyDictionary[Executor, int] = WeakKeyDictionary()
-_steps_of_this_worker: Iterator[None] = iter(())
+_steps_of_this_worker: Iterator[Any] = iter(())
 
 
 def usable_cores() -> int:
@@ -69,20 +70,20 @@ def worker_in(folder: Path) -> Iterator[Executor]:
             raise
 
 
-def worker_steps(worker: Executor, job: Callable[[], Iterator[None]]) -> Iterator[None]:
-    """Run a generator on the process that `worker_in` gave, and yield whenever it does."""
+def worker_steps(worker: Executor, job: Callable[[], Iterator[Result]]) -> Iterator[Result]:
+    """What a generator yields on the process that `worker_in` gave. It runs a few steps ahead."""
     worker.submit(_begin_steps, job).result()
-    while worker.submit(_take_step).result():
-        yield
+    for step in takewhile(bool, ordered_map(worker, _take_steps, repeat(1))):
+        yield from step
 
 
-def _begin_steps(job: Callable[[], Iterator[None]]) -> None:
+def _begin_steps(job: Callable[[], Iterator[Any]]) -> None:
     global _steps_of_this_worker
     _steps_of_this_worker = job()
 
 
-def _take_step() -> bool:
-    return next(_steps_of_this_worker, "ended") is None
+def _take_steps(count: int) -> list[Any]:
+    return list(islice(_steps_of_this_worker, count))
 
 
 @contextmanager

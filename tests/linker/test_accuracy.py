@@ -79,9 +79,8 @@ def test_the_ranker_follows_the_context_models(wiki, topical_linker, column):
     """With a signal's scores turned upside down, the right answers become less likely."""
     pipeline = Pipeline(topical_linker.graph, Models.of(topical_linker.build))
     documents = [document(wiki.sentence(sense), [sense]) for sense in wiki.shared]
-    batch = Batch.of(
-        [part for each in documents for part in pipeline.find_mentions(each.text, each.mentions)]
-    )
+    texts = zip(pipeline.detector.tag([each.text for each in documents]), documents, strict=True)
+    batch = Batch.of([part for text, each in texts for part in pipeline.find_mentions(text, each.mentions)])
     shortlist = pipeline.shortlist(*pipeline.find_candidates(batch))
     evidence, pairs = pipeline.score_and_relate(batch, shortlist).evidence, shortlist.candidates
     records = pipeline.entities.records(pairs.entities.tolist())

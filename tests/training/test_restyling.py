@@ -19,7 +19,7 @@ def text(request):
     names = np.array([name if name < 0 else name + 4 * copy for copy in range(COPIES) for name in NAMES])
     types = np.select([names < 0, names % 4 == 0], [UNTYPED, PERSON], PLACE).astype(np.int8)
     labels = WordLabels(names, np.zeros(len(words), bool), types)
-    result = restyled(words, labels, "en", np.random.default_rng(request.param))
+    result = restyled(words, labels, "en", 1, np.random.default_rng(request.param))
     assert (words.shapes == split_words(SENTENCE * COPIES, "en").shapes).all()
     return result
 

@@ -76,7 +76,14 @@ def _train_and_save(counts: Ints, dimensions: int, epochs: int, threads: int) ->
     from gensim.models import Word2Vec
 
     model = Word2Vec(
-        sg=1, vector_size=dimensions, window=5, min_count=1, sample=1e-4, alpha=_FIRST_RATE, workers=threads
+        sg=1,
+        negative=3,
+        vector_size=dimensions,
+        window=5,
+        min_count=1,
+        sample=1e-4,
+        alpha=_FIRST_RATE,
+        workers=threads,
     )
     seen = np.flatnonzero(counts)
     names = _names(seen.tolist())

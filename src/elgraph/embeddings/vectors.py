@@ -114,6 +114,11 @@ def padded(owners: Ints, ids: Ints, count: int, width: int) -> Ints:
     return rows
 
 
+def input_scale(vectors: NDArray[Any]) -> float:
+    """For a network's input, since unit vectors have components too small for its initial weights."""
+    return vectors.shape[-1] ** 0.5 / 2
+
+
 def common_direction(vocabulary: Vocabulary, vectors: Floats) -> Floats:
     mass = (vocabulary.counts[:, 0] * vocabulary.weights).astype(np.float32)
     return unit(mass[RESERVED:] @ vectors[RESERVED:])

@@ -16,7 +16,7 @@ from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.entities import EntityTable
 from elgraph.linker.gcs.candidate_graph import candidate_graphs
 from elgraph.linker.gcs.joint_assignment import choose_jointly
-from elgraph.linker.mentions.detector import MentionDetector
+from elgraph.linker.mentions.detector import MentionDetector, TaggedText
 from elgraph.linker.mentions.passages import Batch, HeldOutPage, Passage, batch_passages, cut_passages
 from elgraph.linker.models import Models
 from elgraph.linker.own.claims import honour_claims, marked
@@ -59,7 +59,8 @@ class Pipeline:
 
     def link(self, documents: Sequence[Document], request: Request) -> list[LinkedDocument | InputError]:
         """Each document's links, or why it is refused."""
-        found = [self._passages(document, request) for document in documents]
+        texts = self.detector.tag([document.text for document in documents])
+        found = [self._passages(*each, request) for each in zip(documents, texts, strict=True)]
         links = self._links([each for group in found if isinstance(group, list) for each in group], request)
         return [
             linked_document(document, [next(links) for _ in group], self.language, request)
@@ -77,15 +78,14 @@ class Pipeline:
 
     def find_mentions(
         self,
-        text: str,
+        tagged: TaggedText,
         given: Sequence[Span] | None,
         page: HeldOutPage | None = None,
         limit: int | None = None,
     ) -> list[Passage]:
         """Step 1: the given mentions or else the detected ones, in passages of bounded size."""
-        tagged = self.detector.tag(text)
         recogniser = self._recogniser if given is None else None
-        detected = recogniser(text) if recogniser else self.detector.detect(tagged)
+        detected = recogniser(tagged.text) if recogniser else self.detector.detect(tagged)
         if usage := self._judge.usage(tagged):
             detected = with_own_names(usage, detected, self._judge, self.models.lexicon)
         wanted, context = (detected, []) if given is None else (given, detected)
@@ -146,11 +146,13 @@ class Pipeline:
             other.scorer = Scorer(other.models.scorer, self.scorer.inputs)
         return other
 
-    def _passages(self, document: Document, request: Request) -> list[Passage] | LimitError:
+    def _passages(
+        self, document: Document, tagged: TaggedText, request: Request
+    ) -> list[Passage] | LimitError:
         limit = MAX_EXPLAINED_MENTIONS if request.explain else MAX_MENTIONS
         give_way()
         try:
-            return self.find_mentions(document.text, document.mentions, limit=limit)
+            return self.find_mentions(tagged, document.mentions, limit=limit)
         except LimitError as error:
             name = document.origin or f"Document {document.id!r:.100}"
             return LimitError(f"{name}: {error}{' for an explanation' * request.explain}. Split it.")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from elgraph.arrays import Floats, Ints, group_positions, mapped
 from elgraph.embeddings.corpus import read_parts
-from elgraph.embeddings.vectors import WordVectors, padded
+from elgraph.embeddings.vectors import WordVectors, input_scale, padded
 from elgraph.embeddings.vocabulary import PADDING
 from elgraph.entity_types import OTHER, TYPES, UNTYPED
 from elgraph.graph.rows import batches
@@ -49,7 +49,7 @@ class _Classifier(nn.Module):
     def __init__(self, vectors: Floats, clues: _Clues) -> None:
         super().__init__()
         numbers = sum(values.shape[1] for values in (clues.vectors, clues.shapes, clues.cases))
-        self._vectors = torch.from_numpy(vectors) * vectors.shape[1] ** 0.5 / 2
+        self._vectors = torch.from_numpy(vectors) * input_scale(vectors)
         self.hidden = nn.Linear(len(_FIELDS) * vectors.shape[1] + numbers, 128)
         self.output = nn.Sequential(nn.ReLU(), nn.Dropout(0.2), nn.Linear(128, len(TYPES)))
 

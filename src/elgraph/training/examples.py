@@ -194,7 +194,7 @@ def _unlinked(
     taken = bytearray(len(text))
     for link in links:
         taken[link.start : link.end] = b"\1" * (link.end - link.start)
-    detected = pipeline.detector.detect(pipeline.detector.tag(text))
+    detected = pipeline.detector.detect(*pipeline.detector.tag([text]))
     keys = {
         span: name_key(text[span[0] : span[1]], language) for span in detected if taken.find(1, *span) < 0
     }

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 
 from elgraph.arrays import Flags, Floats, Ints
+from elgraph.documents import BATCH_DOCUMENTS
 from elgraph.linker.candidates.merging import Candidates
+from elgraph.linker.mentions.detector import TaggedText
 from elgraph.linker.mentions.passages import Batch, Passage, batch_passages
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.results.decision import ScoredShortlist
@@ -38,10 +40,10 @@ def labelled_batches(examples: Iterable[Example], pipeline: Pipeline) -> Iterato
     waiting: list[tuple[int, float]] = []
 
     def passages() -> Iterator[Passage]:
-        for example in examples:
+        for example, tagged in _tagged(examples, pipeline):
             entities = [NOT_IN_GRAPH if entity is None else entity for entity in example.entities]
             labels = [*zip(entities, example.weights or repeat(1.0), strict=False), (UNLABELLED, 0.0)]
-            for passage in pipeline.find_mentions(example.text, example.spans, example.page):
+            for passage in pipeline.find_mentions(tagged, example.spans, example.page):
                 waiting.extend(labels[mention.slot] for mention in passage.mentions)
                 yield passage
 
@@ -50,3 +52,9 @@ def labelled_batches(examples: Iterable[Example], pipeline: Pipeline) -> Iterato
         inlinks = pipeline.entities.profiles(truths)["inlinks"]
         yield LabelledBatch(batch, *pipeline.find_candidates(batch), truths, inlinks, weights)
         waiting.clear()
+
+
+def _tagged(examples: Iterable[Example], pipeline: Pipeline) -> Iterator[tuple[Example, TaggedText]]:
+    remaining = iter(examples)
+    while group := list(islice(remaining, BATCH_DOCUMENTS)):
+        yield from zip(group, pipeline.detector.tag([example.text for example in group]), strict=True)

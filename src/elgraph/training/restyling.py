@@ -47,15 +47,18 @@ class Restyled:
     is_tag: Flags  # a hashtag or a handle, made of several words
 
 
-def restyled(words: Words, labels: WordLabels, language: str, rng: np.random.Generator) -> Restyled:
+def restyled(
+    words: Words, labels: WordLabels, language: str, boldness: float, rng: np.random.Generator
+) -> Restyled:
+    """`boldness`, up to 1, scales the changes that make a capital say less of where a name is and ends."""
     text = _Draft(words, labels, language, rng)
     text.rename_people()
     text.add_not_names()
     text.add_numbers()
-    text.relist_names()
+    text.relist_names(boldness * _RELISTED)
     is_tag = text.make_tags()
     opens = text.cut()
-    text.change_case(opens)
+    text.change_case(opens, boldness)
     return Restyled(text.words, text.labels, opens, is_tag)
 
 
@@ -96,16 +99,16 @@ class _Draft:
         places = self._some_plain_words(_BEFORE_NUMBER * np.roll(self.labels.names >= 0, 1))
         self._write(places, [str(int(10 ** self._rng.uniform(0, 3))) for _ in places], NUMBER)
 
-    def relist_names(self) -> None:
+    def relist_names(self, share: float) -> None:
         """Names in a list lose their comma or conjunction, or get a sign in its place."""
         words, names = self.words, self.labels.names
         conjunction = name_key(rules_of(self._language).conjunction, self._language)
         # Two people's names side by side would pass for one person's.
         is_named = (names >= 0) & ~np.isin(self.labels.types, (PERSON, UNTYPED))
         is_dropped = words.among([conjunction]) & (names < 0) & np.roll(is_named, 1) & np.roll(is_named, -1)
-        is_dropped &= self._sometimes(_RELISTED)
+        is_dropped &= self._sometimes(share)
         follows_comma = (words.gaps == COMMA) & is_named & np.roll(is_named, 1) & (names != np.roll(names, 1))
-        places = np.flatnonzero(np.roll(is_dropped, 1) | (follows_comma & self._sometimes(_RELISTED)))
+        places = np.flatnonzero(np.roll(is_dropped, 1) | (follows_comma & self._sometimes(share)))
         gaps = np.array([(gap, mark_of(sign)) for gap, sign in _LIST_GAPS], np.uint8)
         words.gaps[places], words.marks[places] = self._rng.choice(gaps, len(places)).T
         self._keep(np.flatnonzero(~is_dropped))
@@ -150,13 +153,11 @@ class _Draft:
         gaps[opens] = PARAGRAPH
         return opens
 
-    def change_case(self, opens: Flags) -> None:
+    def change_case(self, opens: Flags, boldness: float) -> None:
         words, labels, rng, sometimes = self.words, self.labels, self._rng, self._sometimes
         style = rng.random(opens.sum())[np.cumsum(opens) - 1]
-        lower, stray, title, upper = (
-            (low <= style) & (style < high)
-            for low, high in pairwise(np.cumsum([0, _ALL_LOWER, _STRAY_CAPITALS, _TITLE_CASE, _ALL_UPPER]))
-        )
+        bounds = np.cumsum([0, _ALL_LOWER, boldness * _STRAY_CAPITALS, boldness * _TITLE_CASE, _ALL_UPPER])
+        lower, stray, title, upper = ((low <= style) & (style < high) for low, high in pairwise(bounds))
         shapes, lengths, stray = words.shapes, words.ends - words.starts, stray & (labels.names < 0)
         is_cased, is_long = words.capitalised | (shapes == LOWER), lengths > 3
         raised = opens | (stray & sometimes(0.08)) | (title & (is_long | sometimes(0.3)))

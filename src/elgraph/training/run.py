@@ -1,17 +1,24 @@
 """What every training stage is given, and how the wiki's pages are shared out between them."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from elgraph.embeddings.pages import Share, count_characters
+from elgraph.executor import usable_cores, worker_in, worker_steps
+from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
-from elgraph.home import Build, write_atomically
+from elgraph.home import Build, Home, write_atomically
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
+Item = TypeVar("Item")
+
+_WORTH_A_PROCESS = 20_000_000  # characters
 _CHARACTERS_PER_EXAMPLE = 100
 _MOST_HELD_OUT = 0.25
 _LEXICON_CHARACTERS = 200_000_000
@@ -58,6 +65,19 @@ class TrainingRun:
     def _after_held_out(self, characters: float) -> Share:
         return self.held_out[1], self.held_out[1] + min(characters / self._characters, 1)
 
+    @contextmanager
+    def prepared(self, job: Callable[["TrainingRun"], Iterator[Item]]) -> Iterator[Iterator[Item]]:
+        """What `job` yields. For a wiki that is worth its start, another process makes it meanwhile."""
+        if self._characters < _WORTH_A_PROCESS or (self.workers or usable_cores()) == 1:
+            yield job(self)
+        else:
+            server = None if self.build.on_local_server else self.graph.connection.server
+            elsewhere = partial(
+                _run_job, job, self.graph.home, server, self.build, self.folder, self.settings
+            )
+            with worker_in(self.work) as worker:
+                yield worker_steps(worker, elsewhere)
+
     def record(self, report: dict[str, str], **fields: Any) -> None:
         """Add to models.json, which stamps the models with their format, build and signals."""
         # Imported late, as the workers of early stages load this module and need no torch.
@@ -67,3 +87,17 @@ class TrainingRun:
         old = json.loads(path.read_bytes()) if path.exists() else {"report": {}}
         fields |= stamp(self.build) | {"settings": asdict(self.settings)}
         write_atomically(path, json.dumps(old | fields | {"report": old["report"] | report}, indent=1))
+
+
+def _run_job(
+    job: Callable[[TrainingRun], Iterator[Item]],
+    home: Home,
+    server: ServerSettings | None,
+    build: Build,
+    folder: Path,
+    settings: TrainingSettings,
+) -> Iterator[Item]:
+    from elgraph.linker.one_thread import one_thread
+
+    with open_graph(home, build, server) as graph, one_thread():
+        yield from job(TrainingRun(build, graph, folder, settings, Progress(enabled=False)))

@@ -2,11 +2,15 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 
 import torch
 
+from elgraph.documents import BATCH_DOCUMENTS
 from elgraph.embeddings.pages import Share, page_position, read_pages, shard_files
 from elgraph.linker.models import Models, load_ranker, load_weights, save_weights
+from elgraph.linker.one_thread import one_thread
 from elgraph.linker.pipeline import Pipeline
 from elgraph.linker.ranking.sa_esf_bilstm import SaEsf
 from elgraph.training.entity_types import train_types
@@ -30,6 +34,7 @@ from elgraph.training.wording import train_wording
 __all__ = ["STAGES", "TrainingRun"]
 
 
+@one_thread()
 def held_out_batches(
     run: TrainingRun, pipeline: Pipeline, half: int, budget: int | None = None
 ) -> list[LabelledBatch]:
@@ -40,23 +45,36 @@ def held_out_batches(
         run.held_out[1] * settings.scorer_mentions / (settings.scorer_mentions + settings.ranker_mentions)
     )
     share: Share = ((0, middle), (middle, run.held_out[1]))[half]
-    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, share)]
-    pages.sort(key=lambda page: page_position(page.title))
+    with (
+        run.progress.task("Making examples from held-out pages", budget) as advance,
+        run.prepared(partial(_examples, share, budget)) as groups,
+    ):
 
-    def examples(advance: Callable[[float], None]) -> Iterator[Example]:
-        # A wiki too small to give one example still needs models, which then follow the prior.
-        yield Example("A", [(0, 1)], [None])
-        count, strangers = 0, list[Stranger]()
-        for page in pages:
-            for example in page_examples(page, pipeline, strangers):
-                count += len(example.spans)
+        def examples() -> Iterator[Example]:
+            # A wiki too small to give one example still needs models, which then follow the prior.
+            yield Example("A", [(0, 1)], [None])
+            for example in chain.from_iterable(groups):
                 advance(len(example.spans))
                 yield example
-            if count >= budget:
-                return
 
-    with run.progress.task("Making examples from held-out pages", budget) as advance:
-        return list(labelled_batches(examples(advance), pipeline))
+        return list(labelled_batches(examples(), pipeline))
+
+
+def _examples(share: Share, budget: int, run: TrainingRun) -> Iterator[list[Example]]:
+    """Those of whole pages, in groups, until they hold `budget` mentions."""
+    pipeline = Pipeline(run.graph, models_so_far(run))
+    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, share)]
+    pages.sort(key=lambda page: page_position(page.title))
+    group, strangers = list[Example](), list[Stranger]()
+    for page in pages:
+        examples = list(page_examples(page, pipeline, strangers))
+        group += examples
+        if (budget := budget - sum(len(example.spans) for example in examples)) <= 0:
+            break
+        if len(group) >= BATCH_DOCUMENTS:
+            yield group
+            group = []
+    yield group
 
 
 def models_so_far(run: TrainingRun) -> Models:
@@ -81,6 +99,7 @@ def train_shortlister_and_scorer(run: TrainingRun) -> None:
     save_weights(run.folder, "scorer", train_scorer(SaEsf(run.settings), pairs, inputs, run.progress))
 
 
+@one_thread()
 def train_ranking(run: TrainingRun) -> None:
     models = models_so_far(run)
     load_weights(run.folder, "scorer", models.scorer)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.embeddings.pages import JoinedPages, Page
-from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
+from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN, Vocabulary
 from elgraph.entity_types import EVENT, OTHER, WORK
-from elgraph.linker.mentions.tagger import DILATIONS
+from elgraph.linker.mentions.tagger import SPACING
 from elgraph.linker.mentions.word_features import WordFeatures, word_features
 from elgraph.linker.models import Models
 from elgraph.training.restyling import restyled
@@ -22,6 +22,7 @@ _HIDDEN, _UNKNOWN_WORDS = 0.25, 0.08  # shares of the names
 _UNKNOWN_COUNT = 4
 _NEED_CAPITALS = [WORK, EVENT, OTHER]
 _HOMONYM_WEIGHT = 8
+_ENOUGH_WORDS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class TaggerExamples:
     types: NDArray[np.int8]
 
 
+def sufficiency(vocabulary: Vocabulary) -> float:
+    """Below 1, the wiki knows too few names to tell them from stray capitals and from their neighbours."""
+    return min(vocabulary.counts[:, TOTAL].sum() / _ENOUGH_WORDS, 1)
+
+
 def tagger_examples(
     pages: list[Page], models: Models, title_lengths: Ints, rng: np.random.Generator, words_at_once: int
 ) -> Iterator[TaggerExamples]:
@@ -45,7 +51,7 @@ def tagger_examples(
     if not len(joined.words):
         return
     labels = label_words(pages, joined, vocabulary.word_ids(joined.words), models, title_lengths)
-    text = restyled(joined.words, labels, vocabulary.language, rng)
+    text = restyled(joined.words, labels, vocabulary.language, sufficiency(vocabulary), rng)
     words, opens = text.words, text.opens
     ids = vocabulary.word_ids(words)
     labels = _without_lowered_titles(text.labels, words)
@@ -82,10 +88,10 @@ def tagger_examples(
         (np.add.reduceat(is_named, starts) > 0) | (rng.random(len(starts)) < _WITHOUT_NAMES)
     )
     rng.shuffle(kept)
-    pieces, rows = ranges(starts[kept], ends[kept] + max(DILATIONS))
+    pieces, rows = ranges(starts[kept], ends[kept] + SPACING)
     present = rows < ends[kept][pieces]
     rows = np.minimum(rows, len(words) - 1)
-    parts = np.cumsum(ends[kept] - starts[kept] + max(DILATIONS))[pieces] // words_at_once
+    parts = np.cumsum(ends[kept] - starts[kept] + SPACING)[pieces] // words_at_once
     for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(parts)) + 1) if len(rows) else ():
         at = rows[part]
         yield TaggerExamples(

@@ -17,14 +17,14 @@ from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
 from elgraph.entity_types import ORGANISATION, OTHER, PERSON, PLACE, UNTYPED
 from elgraph.graph.rows import batches
 from elgraph.languages import rules_of
-from elgraph.linker.mentions.lexicon import Entries, known_phrases, phrases
+from elgraph.linker.mentions.lexicon import OFTEN_LINKED, Entries, known_phrases, phrases
 from elgraph.linker.models import Models
 from elgraph.wiki.names import name_key, title_base
 from elgraph.wiki.words import CASELESS, COMMA, JOIN, LOWER, NUMBER, SPACE, Words
 
 _EVERYDAY = 0.6  # above this share in lower case, a capital that opens a sentence says nothing
 _SELDOM_IN_NAMES = 0.1
-_OFTEN_LINKED, _RARE = 0.1, 5
+_RARE = 5
 _SURELY_LINKED = 0.4
 _FAMILIAR, _SOME_PAGES = 8, 3  # pages that link it
 _NAMED = [PERSON, ORGANISATION, PLACE]
@@ -98,11 +98,11 @@ def label_words(
         rest[rest == rest[0]] ^= 1
 
     may_be_name = is_caseless & (vocabulary.counts[ids, TOTAL] < _RARE)
-    often = entries["linked_otherwise"] >= _OFTEN_LINKED
+    often = entries["linked_otherwise"] >= OFTEN_LINKED
     may_be_name[ranges(known_first[often], known_end[often])[1]] = True
     is_doubtful = (is_raised | (is_caseless & may_be_name & ~is_linked)) & (names < 0)
     # So may the lower-case words of a known name, as in "al-Qaeda".
-    is_known = _is_mostly_linked(entries, _OFTEN_LINKED) & (entries["types"][:, OTHER] < 0.5)
+    is_known = _is_mostly_linked(entries, OFTEN_LINKED) & (entries["types"][:, OTHER] < 0.5)
     is_known &= _has_any(is_raised, known_first, known_end) & (entries["log_fame"] > 0)
     is_doubtful[ranges(known_first[is_known], known_end[is_known])[1]] = True
     is_doubtful &= ~_names_nothing(words, vocabulary.language, is_doubtful)

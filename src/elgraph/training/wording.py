@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from elgraph.arrays import Ints
 from elgraph.embeddings.corpus import read_parts
-from elgraph.embeddings.vectors import EntityVectors, WordVectors
+from elgraph.embeddings.vectors import EntityVectors, WordVectors, input_scale
 from elgraph.embeddings.vocabulary import PADDING
 from elgraph.linker.models import save_weights
 from elgraph.linker.one_thread import one_thread
@@ -80,5 +80,5 @@ def _traits(ids: Ints, words: WordVectors, entities: EntityVectors) -> Tensor:
     titles = profiles["title_words"]
     last = titles[np.arange(len(ids)), (titles != PADDING).sum(axis=1) - 1]
     vectors = np.hstack([profiles["topic"], entities.ids[profiles["id_row"]], words.vectors[last]])
-    scale = words.vectors.shape[1] ** 0.5 / 2
+    scale = input_scale(words.vectors)
     return torch.from_numpy(np.hstack([vectors * scale, entities.types[ids] / 128], dtype=np.float32))

@@ -1,7 +1,7 @@
 """Text as arrays of words, with each word's letter case and what separates it from the one before."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -77,6 +77,21 @@ class Words:
         }
         last_mark = int(self.marks[end]) if end < len(self) else self.last_mark
         return Words(keys, key_index.astype(np.int32), **rest, last_mark=last_mark)
+
+    @classmethod
+    def joined(cls, texts: Sequence["Words"], spacing: int) -> "Words":
+        """End to end, each followed by `spacing` blank words. Offsets stay those of their own text."""
+        keys = {"": 0}
+        blank = {"key_index": 0, "starts": 0, "ends": 1, "shapes": NUMBER, "gaps": PARAGRAPH, "marks": 0}
+        sizes = np.array([*map(len, texts)])
+        renumbered = [keys.setdefault(key, len(keys)) for text in texts for key in text.keys]
+        arrays = {name: np.concatenate([getattr(text, name) for text in texts]) for name in blank}
+        first_keys = np.cumsum([0, *(len(text.keys) for text in texts[:-1])])
+        arrays["key_index"] = np.array(renumbered, np.int32)[arrays["key_index"] + first_keys.repeat(sizes)]
+        places = sizes.cumsum().repeat(spacing)
+        arrays = {name: np.insert(values, places, blank[name]) for name, values in arrays.items()}
+        arrays["marks"][(sizes + spacing).cumsum() - spacing] = [text.last_mark for text in texts]
+        return cls([*keys], **arrays, last_mark=0)
 
     def covering(self, spans: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each row of character offsets, the range of the words that it touches."""

@@ -1,6 +1,6 @@
 """Finds the names in a text with the tagger, and adds everyday concepts on request."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from elgraph.languages import rules_of
 from elgraph.linker.mentions.layout import PlainText, contact_details
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS, known_phrases
 from elgraph.linker.mentions.name_ranges import closes_with_full_stop, name_ranges
-from elgraph.linker.mentions.tagger import REACH
+from elgraph.linker.mentions.tagger import REACH, SPACING
 from elgraph.linker.mentions.word_features import word_features
 from elgraph.turns import give_way, giving_way
 from elgraph.wiki.names import name_key
@@ -30,11 +30,12 @@ _LONGEST_CONCEPT = 4
 
 @dataclass(frozen=True, slots=True)
 class TaggedText:
+    text: str  # the user's
     plain: PlainText
     words: Words
     ids: Ints
     inside: Floats  # each word's probability of being in a name
-    continues: Floats  # and of being in the same one as the word before
+    names: Ints  # [names, 2] ranges of words
     type_logits: Floats | None  # None if the wiki gave no types
 
     def types(self, word_ranges: Ints) -> Floats:
@@ -55,36 +56,65 @@ class MentionDetector:
         self._rules = rules_of(models.words.vocabulary.language)
         self._has_types = models.entities.types[:1].any()
 
+    def tag(self, texts: Sequence[str]) -> list[TaggedText]:
+        """All in one pass, since a short text costs little beside the pass. None affects another."""
+        vocabulary, language = self._models.words.vocabulary, self._models.words.vocabulary.language
+        plains = [
+            PlainText.of(text, lambda word: name_key(word, language) in vocabulary.ids)
+            for text in giving_way(texts, 1)
+        ]
+        if not (parts := [split_words(plain.text, language) for plain in giving_way(plains, 1)]):
+            return []
+        words = Words.joined(parts, SPACING)
+        ids, sizes = vocabulary.word_ids(words), np.array([*map(len, parts)])
+        firsts = np.cumsum(sizes + SPACING) - sizes - SPACING
+        present = np.zeros(len(words), np.float32)
+        present[ranges(firsts, firsts + sizes)[1]] = 1
+        inside, continues, types = self._answers(words, ids, present)
+        names = name_ranges(
+            words, inside, continues, vocabulary.lower_share[ids], self._rules, self._models.settings
+        )
+        bounds = np.searchsorted(names[:, 0], firsts[1:])
+        return [
+            TaggedText(
+                text,
+                plain,
+                part,
+                ids[rows],
+                inside[rows],
+                found - first,
+                types[rows] if self._has_types else None,
+            )
+            for text, plain, part, first, found in zip(
+                texts, plains, parts, firsts.tolist(), np.split(names, bounds), strict=True
+            )
+            for rows in [slice(first, first + len(part))]
+        ]
+
     @torch.inference_mode()
-    def tag(self, text: str) -> TaggedText:
-        models, vocabulary = self._models, self._models.words.vocabulary
-        plain = PlainText.of(text, lambda word: name_key(word, vocabulary.language) in vocabulary.ids)
-        give_way()
-        words = split_words(plain.text, vocabulary.language)
-        ids = vocabulary.word_ids(words)
+    def _answers(self, words: Words, ids: Ints, present: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each word's probabilities of being in a name and of continuing one, and its logits of types."""
+        models = self._models
         inside, continues = np.empty((2, len(words)), np.float32)
         types = np.empty((len(words), len(TYPES)), np.float32)
         for start in range(0, len(words), _WORDS_AT_ONCE):
             give_way()
             first, end = max(start - _MARGIN, 0), start + _WORDS_AT_ONCE
+            read, kept = slice(first, end + _MARGIN), slice(start - first, end - first)
             features = word_features(
-                words.part(first, end + _MARGIN), ids[first : end + _MARGIN], vocabulary, models.lexicon
+                words.part(read.start, read.stop), ids[read], models.words.vocabulary, models.lexicon
             )
-            tags, kept = models.tagger(features, models.words.vectors), slice(start - first, end - first)
-            inside[start:end], continues[start:end] = (
-                tags.inside[kept].sigmoid(),
-                tags.continues[kept].sigmoid(),
-            )
+            tags = models.tagger(features, models.words.vectors, torch.from_numpy(present[read, None]))
+            inside[start:end] = tags.inside[kept].sigmoid()
+            continues[start:end] = tags.continues[kept].sigmoid()
             types[start:end] = tags.types[kept]
-        return TaggedText(plain, words, ids, inside, continues, types if self._has_types else None)
+        return inside * present, continues, types
 
     def detect(self, tagged: TaggedText) -> list[Span]:
         """Spans of the user's text, in order, none overlapping."""
-        text, words = tagged.plain.text, tagged.words
+        text, words, found = tagged.plain.text, tagged.words, tagged.names
         if not len(words):
             return []
-        lower_shares, settings = self._models.words.vocabulary.lower_share[tagged.ids], self._models.settings
-        found = name_ranges(words, tagged.inside, tagged.continues, lower_shares, self._rules, settings)
         if self._concepts:
             found = longest_ranges(np.concatenate([*self._listed_phrases(words), found]), len(words))
         give_way()

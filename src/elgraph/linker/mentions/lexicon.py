@@ -14,6 +14,7 @@ from elgraph.entity_types import TYPES
 from elgraph.wiki.words import PARAGRAPH, Words
 
 MAX_NAME_WORDS = 12
+OFTEN_LINKED = 0.1  # a share of the pages that have a phrase
 
 # Shares are of the pages that have the phrase, in a sample.
 ENTRY = np.dtype(

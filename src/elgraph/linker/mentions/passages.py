@@ -10,7 +10,7 @@ import numpy as np
 
 from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.documents import Span
-from elgraph.embeddings.vocabulary import Vocabulary
+from elgraph.embeddings.vocabulary import PADDING, Vocabulary
 from elgraph.entity_types import PERSON
 from elgraph.linker.mentions.coreference import LongForm, fullest_mentions, long_forms, looks_personal
 from elgraph.linker.mentions.detector import TaggedText
@@ -253,6 +253,10 @@ class Batch:
         stops = np.stack([self.firsts, np.minimum(self.ends + reach, self.ceilings)], axis=1)
         sides, positions = ranges(starts.ravel(), stops.ravel())
         return sides >> 1, self.word_ids[positions]
+
+    def words_beside(self, reach: int) -> Ints:
+        """The ids of the words in each mention's `window`, padded."""
+        return np.append(self.word_ids, PADDING)[self.window(reach)]
 
     def window(self, reach: int) -> Ints:
         """[mentions, 2 * reach] positions of the words before and after each mention, or -1."""

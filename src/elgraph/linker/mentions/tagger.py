@@ -9,12 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from elgraph.arrays import Floats
+from elgraph.embeddings.vectors import input_scale
 from elgraph.entity_types import TYPES
 from elgraph.linker.mentions.word_features import NUMBERS, SYMBOLS, WordFeatures
 from elgraph.linker.settings import TrainingSettings
 
 DILATIONS = (1, 2, 1, 4, 1)
-REACH = sum(DILATIONS)
+REACH, SPACING = sum(DILATIONS), max(DILATIONS)
 _SYMBOL_SIZE = 32
 _IS_SPELLING = torch.tensor([name in ("word", "prefix", "suffix", "ending") for name in SYMBOLS])
 
@@ -42,9 +43,15 @@ class Tagger(nn.Module):
         nn.init.zeros_(self.output.bias)
         self.eval()
 
-    def forward(self, features: WordFeatures, vectors: Floats, present: Tensor | None = None) -> Tags:
-        """Texts may be laid end to end, apart by `max(DILATIONS)` words that are not `present`."""
-        vector = torch.from_numpy(vectors[features.ids]) * (vectors.shape[1] ** 0.5 / 2)
+    @torch.no_grad()
+    def lean_towards_priors(self, share: float) -> None:
+        """Give up this share of what was learnt of where names are."""
+        for values in (self.output.weight, self.output.bias):
+            values[: -len(TYPES)] *= 1 - share
+
+    def forward(self, features: WordFeatures, vectors: Floats, present: Tensor) -> Tags:
+        """Texts lie end to end, apart by `SPACING` words that are not `present`."""
+        vector = torch.from_numpy(vectors[features.ids]) * input_scale(vectors)
         symbols, kept = torch.from_numpy(features.symbols), None
         if self.training:
             # Without this, a small wiki's words would be learnt by heart.
@@ -57,7 +64,7 @@ class Tagger(nn.Module):
         ]
         states = self.input(torch.cat(inputs, dim=1)).relu()
         for layer, step in zip(self.layers, DILATIONS, strict=True):
-            states = states if present is None else states * present
+            states = states * present
             padded = nn.functional.pad(states, (0, 0, step, step))
             assert isinstance(layer, nn.Linear)
             left, middle, right = layer.weight.T.chunk(3)

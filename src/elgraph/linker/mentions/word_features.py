@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.embeddings.vocabulary import CAPITALISED, INSIDE, TOTAL, Vocabulary
-from elgraph.linker.mentions.lexicon import ENTRY, Lexicon, known_phrases
-from elgraph.wiki.words import JOIN, MARK_BUCKETS, PARAGRAPH, SPACE, Words
+from elgraph.entity_types import PERSON
+from elgraph.linker.mentions.lexicon import ENTRY, OFTEN_LINKED, Lexicon, known_phrases
+from elgraph.wiki.words import COMMA, JOIN, LINE, MARK_BUCKETS, PARAGRAPH, SPACE, Words
 
 _LONGEST_NAME = 8
-_OFTEN_LINKED = 0.1
+_PARTING = 4  # a logit
 _AFFIX_BUCKETS, _COMMON_WORDS = 8192, 3000
 # Each of these has an embedding for every value.
 SYMBOLS = {
@@ -72,6 +73,10 @@ def word_features(
     strength = linked + 0.2 * (entries["is_title"] + (entries["log_fame"] > 0))
     table[:-1, -1] = (strength > 0) * np.minimum(end - first, 4) / 2
     is_longer = (end - first > 1) & (strength > 0)
+    # A key has no punctuation, so "Mary John, Russell Dyk" seems to hold "John Russell".
+    is_parted = np.isin(words.gaps, (LINE, COMMA))
+    partings = is_parted.cumsum()
+    is_longer &= (partings[first] == partings[end - 1]) | (entries["types"][:, PERSON] < 0.3)
     if hidden is not None:
         hidden_before = np.concatenate([[0], np.cumsum(hidden)])
         is_longer &= hidden_before[end] == hidden_before[first]
@@ -97,9 +102,11 @@ def word_features(
     is_name = words.capitalised & (~words.opens_sentence | (lower_share < 0.5))
     continues = is_name & np.append(False, is_name[:-1]) & (words.gaps <= SPACE)
     # As in "McDonald's": the wiki often links the name together with its closing letters.
-    is_linked = np.append(entries["linked_otherwise"] >= _OFTEN_LINKED, False)[ending]
+    is_linked = np.append(entries["linked_otherwise"] >= OFTEN_LINKED, False)[ending]
     is_ending = is_linked & (words.gaps == JOIN) & ~words.capitalised & np.roll(words.capitalised, 1)
     priors = np.column_stack([is_name, continues]) * 4 - 2 + 8 * is_ending[:, None]
+    # Hardly any name but a known one runs over a comma or a line's end.
+    priors[is_parted & (continuing == len(rows)), 1] -= _PARTING
     return WordFeatures(ids, symbols.astype(np.int32), numbers, priors.astype(np.float32))
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from elgraph.arrays import Floats, Ints
-from elgraph.embeddings.vectors import WordVectors, padded
+from elgraph.embeddings.vectors import WordVectors, input_scale, padded
 from elgraph.embeddings.vocabulary import PADDING
 from elgraph.linker.cache import BatchCache
 from elgraph.linker.entities import EntityTable
@@ -29,7 +29,7 @@ class ScorerInputs:
 
     def mention_words(self, batch: Batch) -> Ints:
         """A row per mention: the ids of the words before and after it, then of the mention."""
-        context = np.append(batch.word_ids, PADDING)[batch.window(self.settings.context_words)]
+        context = batch.words_beside(self.settings.context_words)
         return np.hstack([context, padded(*batch.mention_words(), len(batch), _MENTION_WORDS)])
 
     def description_words(self, ids: list[int]) -> Ints:
@@ -71,8 +71,7 @@ class ScorerInputs:
 
     @staticmethod
     def _scaled(vectors: np.ndarray, device: torch.device | None) -> Tensor:
-        # Unit vectors have components too small for the layers' initial weights.
-        return torch.from_numpy(vectors).to(device, torch.float32) * (vectors.shape[-1] ** 0.5 / 2)
+        return torch.from_numpy(vectors).to(device, torch.float32) * input_scale(vectors)
 
 
 def _fastest_dtype(settings: TrainingSettings) -> torch.dtype:

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from elgraph.arrays import Floats, Ints, mapped
+from elgraph.embeddings.vectors import input_scale
 
 REACH = 4  # words on each side
 SIZE, UNITS, USUAL_ENTITIES = 48, 192, 256
@@ -31,7 +32,7 @@ class WordingReader(nn.Module):
 
     def forward(self, word_ids: Ints, vectors: Floats) -> Tensor:
         """[mentions, SIZE] from the words [mentions, 2 * REACH] before and after each."""
-        words = torch.from_numpy(vectors[word_ids]) * (vectors.shape[1] ** 0.5 / 2)
+        words = torch.from_numpy(vectors[word_ids]) * input_scale(vectors)
         before, near, after = words.split([REACH - _IN_ORDER, 2 * _IN_ORDER, REACH - _IN_ORDER], dim=1)
         return self.layers(torch.cat([before.sum(dim=1), near.flatten(1), after.sum(dim=1)], dim=1))
 

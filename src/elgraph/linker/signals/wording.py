@@ -1,15 +1,11 @@
 """How well each candidate fits the words just before and after its mention, in their order."""
 
-import numpy as np
-
-from elgraph.embeddings.vocabulary import PADDING
 from elgraph.linker.ranking.wording import REACH
 from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInputs
 
 
 def compute(inputs: SignalInputs) -> NamedColumns:
-    batch, (profiles, rows) = inputs.batch, inputs.profiles
-    beside = np.append(batch.word_ids, PADDING)[batch.window(REACH)]
+    beside, (profiles, rows) = inputs.batch.words_beside(REACH), inputs.profiles
     pairs = inputs.candidates.mentions, profiles["id_row"][rows]
     return {"fit": inputs.wording.fits(beside, inputs.words.vectors, *pairs)}
 
