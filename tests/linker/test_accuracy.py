@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import permutations
 from statistics import mean
 
+import numpy as np
 import pytest
 from small_wikis import QUICK, build
 from topical_wiki import TopicalWiki
@@ -102,11 +103,16 @@ def test_gcs_overturns_a_local_favourite(wiki, topical_linker):
         document(f"{a.name} and {b.name} {wiki.words_against(a, count)}", [a, b]) for a, b, count in cases
     ]
 
-    def accuracy(linked):
-        return mean(each.links[0].title == a.title for each, (a, _, _) in zip(linked, cases, strict=True))
+    def answers(linked):
+        """Whether the rare sense wins, and its probability."""
+        for each, (a, _, _) in zip(linked, cases, strict=True):
+            link = each.links[0]
+            yield link.title == a.title, next(c.score for c in link.candidates if c.title == a.title)
 
     # The ranker sees relatedness too, so the baseline is the whole pipeline with no weight on GCS's terms.
     each_alone = Pipeline(topical_linker.graph, replace(Models.of(topical_linker.build), gcs=GcsWeights()))
-    local = accuracy(each_alone.link(documents, Request(threshold=0, top=0, explain=False)))
-    joint = accuracy(topical_linker.link_many(documents, threshold=0))
-    assert joint > local + 0.3
+    local = answers(each_alone.link(documents, Request(threshold=0, top=5, explain=False)))
+    joint = answers(topical_linker.link_many(documents, threshold=0, top=5))
+    changes = np.array([*joint]) - np.array([*local])
+    assert changes.min() >= 0
+    assert changes[:, 0].mean() > 0.2 and np.median(changes[:, 1]) > 0.1

@@ -1,11 +1,16 @@
 """What a whole wiki teaches about names that have no page. In it, red links are no entities."""
 
 import random
+import shutil
 
 import pytest
-from small_wikis import QUICK, build
+from small_wikis import QUICK, QUIET, build
 
 from elgraph import Linker
+from elgraph.embeddings.pages import index_titles
+from elgraph.linker.models import Models
+from elgraph.linker.pipeline import Pipeline
+from elgraph.training.stages import TrainingRun, held_out_batches
 
 SENTENCES = ["They camped near {}.", "The road goes on to {} from here.", "A market is held in {} each week."]
 
@@ -53,3 +58,20 @@ def test_a_town_that_is_only_spelt_like_one_with_a_page_is_nil(wiki, first):
     found = links(linker, [*map(one_letter_off, towns[first::2])])
     assert {(link.title, link.type) for link in found} == {(None, "place")}
     assert min(link.confidence for link in found) > 0.5
+
+
+def test_another_process_makes_the_same_examples(wiki, tmp_path, monkeypatch):
+    graph = wiki[0].graph
+    pipeline = Pipeline(graph, Models.of(graph.build))
+    shutil.copytree(graph.build.models, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr("elgraph.training.run._WORTH_A_PROCESS", 0)
+
+    def examples(workers):
+        run = TrainingRun(graph.build, graph, tmp_path, QUICK, QUIET, workers)
+        run.work.mkdir(exist_ok=True)
+        index_titles(graph.build.tables, run.work)
+        batches = held_out_batches(run, pipeline, 1)
+        return [pair for each in batches for pair in zip(each.batch.names, each.truths.tolist(), strict=True)]
+
+    here = examples(1)
+    assert len(here) > 100 and examples(2) == here

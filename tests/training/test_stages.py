@@ -3,14 +3,10 @@
 import json
 import random
 
-from small_wikis import QUICK, QUIET, build, titles
-from topical_wiki import TopicalWiki
+from small_wikis import QUICK, build, titles
 
 from elgraph import Linker
-from elgraph.build.ingest import train
 from elgraph.linker.settings import TrainingSettings
-
-FEW_EXAMPLES = QUICK.changed(["tagger_characters=20000", "scorer_mentions=300", "ranker_mentions=300"])
 
 
 def test_chinese_links_across_scripts_with_the_papers_preset(tmp_path, user_server):
@@ -43,15 +39,3 @@ def test_endings_are_learnt_from_the_wikis_links(tmp_path, user_server):
     with Linker.open(build(tmp_path, user_server, "ru", pages, QUICK), server=user_server) as linker:
         (link,) = linker.link("Книга о Достоевском вышла.", [(8, 19)], top=3).links
         assert [candidate.title for candidate in link.candidates] == ["Достоевский"]
-
-
-def test_examples_made_by_another_process_give_the_same_models(tmp_path, user_server, monkeypatch):
-    home = build(tmp_path, user_server, "en", TopicalWiki(seed=0).pages(), FEW_EXAMPLES)
-
-    def networks():
-        return {file.name: file.read_bytes() for file in home.live().models.glob("*.safetensors")}
-
-    alone = networks()
-    monkeypatch.setattr("elgraph.training.run._WORTH_A_PROCESS", 0)
-    train(home, server=user_server, settings=FEW_EXAMPLES, workers=2, progress=QUIET)
-    assert networks() == alone != {}

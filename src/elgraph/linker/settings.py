@@ -90,6 +90,11 @@ class TrainingSettings:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
         return replace(cls(name), **_PRESETS[name])
 
+    @property
+    def has_large_scorer(self) -> bool:
+        """One in which matrix products take most of the time."""
+        return self.context_units >= 128
+
     def adjustable(self) -> dict[str, int | float]:
         """The single numbers, which `--set` may change."""
         return {name: value for name, value in vars(self).items() if type(value) in (int, float)}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from elgraph.arrays import Flags, Ints, ranges
 from elgraph.embeddings.device import training_device
 from elgraph.linker.candidates.merging import Candidates
+from elgraph.linker.one_thread import one_thread
 from elgraph.linker.ranking.sa_esf_bilstm import Entities, SaEsf
 from elgraph.linker.ranking.scorer import ScorerInputs
 from elgraph.progress import Progress
@@ -83,7 +85,8 @@ def train_scorer(network: SaEsf, pairs: Pairs, inputs: ScorerInputs, progress: P
     def sometimes(count: int) -> torch.Tensor:
         return torch.from_numpy(rng.random(count) >= _HIDDEN_SHARE).to(device)
 
-    with progress.task("Training the SA-ESF scorer", steps) as advance:
+    threads = nullcontext() if settings.has_large_scorer else one_thread()
+    with progress.task("Training the SA-ESF scorer", steps) as advance, threads:
         for _ in range(settings.scorer_epochs):
             for chosen in np.array_split(rng.permutation(len(pairs.sizes)), batches):
                 mention_rows, rows = ranges(stops[chosen] - pairs.sizes[chosen], stops[chosen])

@@ -51,7 +51,8 @@ def train_tagger(run: TrainingRun) -> None:
 
 def _groups(run: TrainingRun) -> Iterator[_Group]:
     build, settings, work = run.build, run.settings, run.work
-    models = Models.from_vectors(run.folder, settings, build.language)
+    with torch.random.fork_rng([]):  # so that it is the same to the training where this runs
+        models = Models.from_vectors(run.folder, settings, build.language)
     pages = [
         page for shard in shard_files(build.shards) for page in read_pages(shard, work, run.tagger_pages)
     ]

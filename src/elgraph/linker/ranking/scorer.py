@@ -77,7 +77,7 @@ class ScorerInputs:
 def _fastest_dtype(settings: TrainingSettings) -> torch.dtype:
     """bfloat16 pays only where matrix products dominate and the processor has instructions for it."""
     has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return torch.bfloat16 if settings.context_units >= 128 and has_instructions else torch.float32
+    return torch.bfloat16 if settings.has_large_scorer and has_instructions else torch.float32
 
 
 class Scorer:
