@@ -12,7 +12,9 @@ from contextlib import suppress
 from dataclasses import replace
 from xml.sax.saxutils import escape
 
-from elgraph import Linker
+from corpus_helpers import drawn
+
+from elgraph import Document, Indexer, Linker
 from elgraph.build import ingest as building
 from elgraph.build import upgrade as upgrading
 from elgraph.build.checkpoints import read_checkpoints
@@ -82,7 +84,7 @@ def upgrade(home, server):
 
 
 def own_data(graph):
-    return [stored.entity for stored in list_own(graph)], list(read_records(graph))
+    return [stored.entity for stored in list_own(graph)], list(read_records(graph)), drawn(graph)
 
 
 def answers(home, server):
@@ -115,6 +117,11 @@ def start_in_january(home, server, folder):
         save_document(
             linker.graph, linker.link("Zorblax flew past Mercury.", [(0, 7), (18, 25)], explain=True)
         )
+        with Indexer.open(home, server=server) as indexer:
+            indexer.index(
+                [Document("note", "Zorblax, Mars and Quuxly", ((0, 7), (9, 13), (18, 24)))], threshold=0
+            )
+        assert {name for *_, name in drawn(linker.graph)} == {"Zorblax Labs", "Mars", "Quuxly"}
         return own_data(linker.graph)
 
 

@@ -11,7 +11,6 @@ from build_helpers import (
     CARRY_OVER,
     DROP_OLD_GRAPH,
     GRAPH,
-    OWN,
     SHARDS,
     SWITCH,
     TABLES,
@@ -27,6 +26,7 @@ from build_helpers import (
     train,
     write_dump,
 )
+from corpus_helpers import assert_is_sound, remove_corpus
 from neo4j_fixtures import node_count
 
 from elgraph import Linker
@@ -34,7 +34,6 @@ from elgraph.build.checkpoints import MODELS_PREFIX
 from elgraph.build.switching import clean_up, drop_left_graph, stop_servers
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.connection import open_graph
-from elgraph.graph.own_entities import remove_entities
 from elgraph.graph.saved import delete_documents, list_documents
 from elgraph.graph.server import java
 from elgraph.home import Home
@@ -76,7 +75,8 @@ def assert_is_february(home, server, data, uninterrupted):
         assert own_data(graph) == data
         assert [document.id for document in list_documents(graph)] == ["document"]
         delete_documents(graph, ["document"])
-        remove_entities(graph, [entity.title for entity in OWN])
+        assert_is_sound(graph)
+        remove_corpus(graph)
     assert whole_graph(home, server) == uninterrupted
 
 

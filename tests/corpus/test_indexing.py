@@ -168,13 +168,13 @@ def test_bad_documents_are_reported_and_the_others_stored(indexer, linker):
             for id_, text in ((1, "first"), ("1", "second"), (1, "first"), (2, "cut \ud83d"))
         ),
         Document("x" * 1001, "long id"),
-        Document(3, "odd meta", meta={"a": object()}),
+        Document(3, "long meta", meta={"a": "x" * 10_000_000}),
         None,
     ]
     assert indexer.index(documents, on_error=errors.append).added == 2
     assert texts(linker) == {"1": "first", "2": "cut \ufffd"}
     for error, cause in zip(
-        errors, ("repeats the id '1'", "Its id has", "not JSON", "a string"), strict=True
+        errors, ("repeats the id '1'", "Its id has", "Its meta has", "a string"), strict=True
     ):
         assert cause in str(error)
     with pytest.raises(InputError, match="Nothing was deleted"):

@@ -25,7 +25,7 @@ def test_every_visible_character_is_in_one_passage_of_bounded_length():
         "。",
         "字",
         "😀",
-        "\u00a0",
+        "\u00a0\x1f",
     ]
     for _ in range(200):
         text = "".join(pick.choices(pieces, [pick.random() ** 4 for _ in pieces], k=pick.randrange(300)))

@@ -17,7 +17,15 @@ def test_the_style_sheet_styles_just_what_a_saved_document_or_a_recipe_can_show(
     styled = set(re.findall(r"^\w+\.(\w+) \{", STYLE_SHEET.read_text(encoding="utf-8"), re.MULTILINE))
     readable = {label: kind for label, kind in KINDS.items() if kind.readable_label}
     labels = {*readable, *(kind.readable_label for kind in readable.values())}
-    assert styled == labels | {"HAS_MENTION", "CANDIDATE", "LINKED_TO", "LINKS_TO", "FACT", "REFERS_TO"}
+    assert styled == labels | {
+        "HAS_MENTION",
+        "CANDIDATE",
+        "LINKED_TO",
+        "MENTIONS",
+        "LINKS_TO",
+        "FACT",
+        "REFERS_TO",
+    }
 
 
 def test_the_address_holds_a_query_for_just_that_document_and_no_password(editable_graph, tiny_document):

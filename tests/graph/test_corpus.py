@@ -13,6 +13,7 @@ from elgraph.graph.corpus.records import Mention, Passage, Record, Target
 from elgraph.graph.corpus.size import corpus_size, edit_corpus
 from elgraph.graph.corpus.stored import delete_documents
 from elgraph.graph.corpus.storing import CorpusWriter, Outcome
+from elgraph.graph.corpus.unknown import description
 from elgraph.graph.hand_made.id_table import IdTable
 from elgraph.graph.hand_made.search import find_hand_made
 from elgraph.graph.loading import drop_graph
@@ -100,6 +101,23 @@ def test_the_mentions_of_a_removed_entity_wait_for_its_return(graph):
     remove_entities(graph, ["7"])
     assert drawn(graph) == {("d", "Entity", "Sun"): 2}
     assert_is_sound(graph)
+
+
+@pytest.mark.parametrize(
+    ("key", "fullest", "others"),
+    [
+        (
+            "nil:david-hicks",
+            "David Hicks",
+            ["Mr Hicks", "Hicks", "DAVID HICKS", "David Hicks's", "Sir David Hicks"],
+        ),
+        ("nil:world-trade-body", "World Trade Body", ["WTB", "the World Trade Body"]),
+        ("nil:иван-зорбл", "Иван Зорбл", ["Иваном Зорблом", "Зорбл"]),
+    ],
+)
+def test_an_unknown_entity_has_its_fullest_name_however_rare_that_is(key, fullest, others):
+    mentions = [(fullest, "place"), *[(other, "person") for other in others] * 2]
+    assert description(key, others[0], mentions) == (fullest, "person")
 
 
 def test_a_corpus_of_a_later_format_is_neither_read_nor_changed(graph):

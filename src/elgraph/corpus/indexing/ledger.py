@@ -16,9 +16,6 @@ CREATE INDEX stored_place ON stored (path, place);
 CREATE TABLE waiting (path TEXT, id TEXT, is_same_text INT, item BLOB);
 CREATE INDEX waiting_path ON waiting (path);
 """
-_REPEAT = (
-    "INSERT INTO repeats VALUES (?, ?, 0) ON CONFLICT DO UPDATE SET number = number + 1 RETURNING number"
-)
 _IS_MOSTLY_KEPT = """
 SELECT 2 * sum(id IN found OR id IN (SELECT id FROM waiting WHERE path = ?1 AND is_same_text)) >= count(*)
 FROM stored WHERE path = ?1
@@ -31,8 +28,9 @@ class Ledger:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(_TABLES)
 
-    def is_new_place(self, place: str) -> bool:
-        return self._is_new("places", place)
+    def is_new_place(self, place: str, digest: str) -> bool:
+        """False if this content was read from this file or row before, as when a file is named twice."""
+        return self._is_new("places", digest + place)
 
     def earlier_with_id(self, id_: str, digest: str, origin: str) -> tuple[str, str] | None:
         """The digest and origin of the first document with this id, unless this is the first."""
@@ -42,7 +40,11 @@ class Ledger:
 
     def repeats(self, path: str | None, digest: str) -> int:
         """How many rows of this file were the same as this one."""
-        return self._run(_REPEAT, path or "", digest).fetchone()[0]
+        key = (path or "", digest)
+        earlier = self._run("SELECT number FROM repeats WHERE path = ? AND digest = ?", *key).fetchone()
+        number = earlier[0] + 1 if earlier else 0
+        self._run("REPLACE INTO repeats VALUES (?, ?, ?)", *key, number)
+        return number
 
     def claim(self, id_: str) -> bool:
         """Note that this stored document is among those read. False if another has claimed it."""

@@ -81,11 +81,11 @@ class Matcher:
         id_, origin = storable(str(document.id)), document.origin or Origin(name)
         is_unnamed = origin.default_id == document.id
         path, place = origin.file and storable(origin.file), None
-        if path and not self._ledger.is_new_place(path):
+        content, source = content_of(document), None
+        if is_unnamed and path and not self._ledger.is_new_place(path, content["digest"]):
             return None
         if path and (row := _ROW.fullmatch(path)):
             path, place = row[1], int(row[2])
-        content, source = content_of(document), None
         if is_unnamed:
             id_ = id_[-MAX_ID_CHARACTERS:]
             source = f"{content['digest']}-{self._ledger.repeats(path, content['digest'])}"
@@ -144,8 +144,10 @@ def _candidates(jobs: list[Job], graph: Graph) -> tuple[str, list[list[Known]]]:
         by_source[known.source].append(known)
 
     def of(job: Job) -> list[Known]:
+        if not job.is_unnamed:
+            return [named[job.record.id]] if job.record.id in named else []
         state = job.record.state
-        exact = files.get(state["path"]) if job.is_unnamed else named.get(job.record.id)
-        return [exact] if exact and state["place"] is None else by_source.get(state["source"], [])
+        earlier = files.get(state["path"]) if state["place"] is None else None
+        return by_source[state["source"]] + ([earlier] if earlier else [])
 
     return version, [of(job) for job in jobs]

@@ -1,5 +1,6 @@
 """Cutting a text into the passages that are stored. The cuts depend on the text alone, not on its links."""
 
+import re
 from collections.abc import Iterator
 
 import regex
@@ -8,7 +9,7 @@ from elgraph.documents import Span
 
 LONGEST_PASSAGE = 800
 _SHORTEST = 250
-_VISIBLE = regex.compile(r"\S")
+_VISIBLE = re.compile(r"\S")  # by `re`, whose white space is that of `str.strip`
 _CLOSERS = r"""["'”’»)\]」』]{0,3}"""
 # Best first, each searched from the end. A full stop after a capital or a short word may be that of "St.".
 _BREAKS = [

@@ -8,7 +8,6 @@ from typing import Any
 
 from elgraph.corpus.indexing.passages import passage_spans
 from elgraph.documents import Document, LinkedText, Origin, check_limit
-from elgraph.errors import InputError
 from elgraph.formats.markup.visible_text import visible_text
 from elgraph.graph.corpus.records import MAX_INDEXED_MENTIONS, Mention, Passage, Record, Target
 from elgraph.graph.kinds import META_PREFIX
@@ -30,10 +29,7 @@ def digest(*parts: object) -> str:
 
 def content_of(document: Document) -> dict[str, Any]:
     """The properties that hold all that the user gave, but for its id."""
-    try:
-        meta = storable(json.dumps(document.meta, ensure_ascii=False)) if document.meta else None
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"Its meta is not JSON: {error}.") from None
+    meta = storable(json.dumps(document.meta, ensure_ascii=False)) if document.meta else None
     check_limit("Its meta has", len(meta or ""), "characters", MAX_META_CHARACTERS)
     spans = None if document.mentions is None else [each for span in document.mentions for each in span]
     content = {"text": storable(document.text), "markup": document.markup, "spans": spans, "meta": meta}

@@ -15,6 +15,7 @@ from elgraph.graph.hand_made.values import ADDED_KEYS, ADDED_LABELS, OURS_BY_KIN
 from elgraph.graph.own.meanings import sole_meanings
 from elgraph.graph.schema import OURS, release_node
 from elgraph.references import ID, OWN, is_reference
+from elgraph.wiki.names import name_key
 
 _MOVED_AT_ONCE = 10_000
 _SAMPLE = 200
@@ -95,12 +96,18 @@ def description(key: str, name: str, mentions: Iterable[Sequence[str | None]]) -
         if type_:
             types[type_] += 1
 
-    def fullness(text: str) -> tuple[object, ...]:
-        # Of two that are as common, the one without a possessive.
-        return len(text.split()), not (text.isupper() or text.islower()), names[text], -len(text), text
-
     commonest = max(sorted(types), key=types.__getitem__, default=None)
-    return Description(name if is_reference(key) else " ".join(max(names, key=fullness).split()), commonest)
+    if is_reference(key):
+        return Description(name, commonest)
+
+    def fit(text: str) -> tuple[object, ...]:
+        """The key's words and no others, so "David Hicks" before "Mr Hicks" and "David Hicks's"."""
+        words, letters = key.partition(":")[2].split("-"), name_key(text, "")
+        excess = abs(len(letters) - sum(map(len, words)))
+        is_one_case = text.isupper() or text.islower()
+        return sum(word in letters for word in words), -excess, not is_one_case, names[text], text
+
+    return Description(" ".join((max(names, key=fit) if len(names) > 1 else name).split()), commonest)
 
 
 def find(run: Run, name: str, nil_id: str) -> tuple[str, Description, int] | None:
