@@ -64,7 +64,8 @@ def test_html_is_what_a_reader_sees(source, seen):
     ids=lambda value: ascii(value[:30]),
 )
 def test_markdown_is_what_a_reader_sees(source, seen):
-    assert visible_text(source, "markdown").text == seen
+    for end in ("\n", "\r\n", "\r"):
+        assert visible_text(re.sub("\r?\n", end, source), "markdown").text == seen
 
 
 def test_markdown_past_its_limit_is_refused():

@@ -34,6 +34,7 @@ _ADDRESSES = ("Autolink", "Email")
 
 def write_markdown(page: Page, source: str) -> None:
     check_limit("The Markdown has", sum(map(source.count, _MARKS)), "marks and line ends", MAX_MARKDOWN_MARKS)
+    source = re.sub("\r(?!\n)", "\n", source)  # The parser misses a code fence after a lone CR.
     if front := _FRONT_MATTER.match(source):
         source = " " * front.end() + source[front.end() :]
     # Half a surrogate pair, which JSON can hold, becomes one "?".
