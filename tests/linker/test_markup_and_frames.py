@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -84,6 +85,12 @@ def test_the_index_of_pandas_gives_the_ids_and_a_column_may_give_mentions(linker
     assert set(linker.link_frame(frame, 0)["id"]) == {"x"}
     frame["mentions"] = [[{"start": 10, "end": 16}], None, []]
     assert linker.link_frame(frame, 0)[["text", "meta_1"]].to_numpy().tolist() == [["taught", 1.5]]
+
+
+def test_missing_values_and_arrays_do_not_hinder_a_frame(linker):
+    columns = {"text": pd.array(TEXTS, "string"), "vector": list(np.eye(3)), "at": pd.to_datetime([None] * 3)}
+    frame = pd.DataFrame(columns, index=pd.MultiIndex.from_tuples([("a", place) for place in range(3)]))
+    assert list(linker.link_frame(frame)["id"]) == [("a", place) for place, *_ in expected_rows(linker)]
 
 
 def test_what_is_no_frame_of_texts_is_refused(linker):

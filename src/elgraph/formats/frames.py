@@ -13,12 +13,13 @@ from elgraph.formats.json_lines import Record
 from elgraph.formats.link_tables import link_table
 from elgraph.formats.results import META_PREFIX, link_rows
 from elgraph.formats.row_documents import SAMPLE_ROWS, DocumentColumns, Wanted, key_in
+from elgraph.json_values import json_value
 
 _ROWS_AT_ONCE = 10_000
 
 
 class DocumentFrame:
-    """Its other columns never become Python's values, so they come back with their types."""
+    """Its other columns are taken over as they are, so they keep their types."""
 
     def __init__(self, frame: Any, wanted: Wanted) -> None:
         self._is_pandas = _is_from("pandas", frame)
@@ -31,7 +32,8 @@ class DocumentFrame:
             raise InputError("The frame has two columns of one name. Rename one.")
         names = dict.fromkeys(self._labels)
         try:
-            self._columns = DocumentColumns.of([names, *self._records(names, 0, SAMPLE_ROWS)], wanted)
+            sample = json_value(self._records(names, 0, SAMPLE_ROWS))
+            self._columns = DocumentColumns.of([names, *sample], wanted)
         except InputError as error:
             raise InputError(f"The frame {error}".replace("--text-column", "text_column=")) from None
         self._id = key_in(names, self._columns.id)
