@@ -5,7 +5,7 @@ WORKDIR /source
 # Dependencies come first, so that a change to the code does not fetch them again.
 COPY pyproject.toml README.md ./
 ENV VIRTUAL_ENV=/opt/elgraph UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
-RUN uv pip install --torch-backend cpu -r pyproject.toml
+RUN uv pip install --torch-backend cpu -r pyproject.toml --extra documents
 COPY src src
 RUN uv pip install --no-deps .
 

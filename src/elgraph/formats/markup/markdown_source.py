@@ -16,8 +16,11 @@ from elgraph.turns import giving_way
 MAX_MARKDOWN_MARKS = 500_000
 
 _MARKS = "\n\r*_~`[]<>|&\\!#+-"
-# The parser's own rule would also hide the text between two rules further down.
-_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\r?\n(?=\S).*?^(?:\1|\.\.\.) *\r?$", re.DOTALL | re.MULTILINE)
+# The parser's own rule would also hide the text between two rules. Front matter opens with a key.
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+) *\r?\n(?=(?:#[^\n]*\n)*+(?:\[|[^\n:=.,]{1,50}[:=])).*?^(?:\1|\.\.\.) *\r?$",
+    re.DOTALL | re.MULTILINE,
+)
 _PARSER = pyromark.Markdown(
     options=Options.ENABLE_TABLES
     | Options.ENABLE_FOOTNOTES
@@ -54,7 +57,7 @@ def write_markdown(page: Page, source: str) -> None:
             is_address = name == "Link" and fields["link_type"] in _ADDRESSES
             page.gap(_gap_around(name))
             if name == "HtmlBlock":
-                write_html(page, source[start : offset_of(place["end"])], start)
+                write_html(page, source, start, offset_of(place["end"]))
                 continue
             if is_address:
                 page.omit((start, start + 1))
@@ -62,7 +65,7 @@ def write_markdown(page: Page, source: str) -> None:
         elif kind == "Text":
             page.write(value, (start, offset_of(place["end"])))
         elif kind == "InlineHtml":
-            write_html(page, source[start : offset_of(place["end"])], start)
+            write_html(page, source, start, offset_of(place["end"]))
         elif kind == "Code":
             page.omit((start, start + 1))
         elif kind != "Html":

@@ -17,6 +17,7 @@ _UNSEEN = _names(
     "plaintext pre rp rt script select style template textarea title video xml xmp"
 )
 _INLINE_CODE = _names("code kbd samp tt")
+_END_TAG = re.compile(rf"</({'|'.join(_UNSEEN | _INLINE_CODE)})[\s>]", re.IGNORECASE)
 _BLOCKS = _names(
     "address article aside blockquote body button caption center dd details dialog div dl dt fieldset "
     "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre "
@@ -43,7 +44,14 @@ _ENDED_BY = {
     **dict.fromkeys(("rp", "rt"), _names("rp rt")),
     "tr": _names("tr"),
 }
-_WORDS = re.compile(r"[^ \t\r\n\f]++(?:[ \t\r\n\f][^ \t\r\n\f]++)*+")
+_MAY_END = {
+    tag: [ended for ended, by in _ENDED_BY.items() if tag in by] for tag in _BLOCKS | _ENDED_BY.keys()
+}
+# Nothing inside these ends an element around them.
+_SCOPES = _UNSEEN | _names("button dl ol ruby table ul")
+_MOST_LEFT_OPEN = 20
+_SOFT_HYPHEN = "\xad"
+_WORDS = re.compile(r"[^ \t\r\n\f\xad]++(?:[ \t\r\n\f][^ \t\r\n\f\xad]++)*+")
 _TO_SPACES = str.maketrans("\t\r\n\f", "    ")
 _OMISSION = "…"  # for code or an address within a sentence
 
@@ -51,7 +59,11 @@ _OMISSION = "…"  # for code or an address within a sentence
 class Page:
     """A piece of it that is as long as its source maps letter by letter; any other, such as &amp;, whole."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: str, *, shows_preformatted: bool = False) -> None:
+        # A tag that is closed nowhere is a word in brackets, as in List<Object>, and hides nothing.
+        self._unseen = {end_tag[1].lower() for end_tag in _END_TAG.finditer(source)} | {"rp", "rt"}
+        if shows_preformatted:
+            self._unseen.discard("pre")
         self._pieces: list[str] = []
         self._bounds, self._source_starts, self._source_ends = array("q", [0]), array("q"), array("q")
         self._open: list[str] = []
@@ -61,16 +73,16 @@ class Page:
         self._last_link_end = 0  # in pieces
 
     def open(self, tag: str, source: Span, *, hidden: bool = False) -> None:
-        while self._open and tag in _ENDED_BY.get(self._open[-1], ()):
-            self.close(self._open[-1])
+        while ended := self._ended_by(tag):
+            self.close(ended)
         if tag == "a" and not self._gap and self._last_link_end == len(self._pieces):
             self.gap("\n")  # Links that touch are a menu, which a style sheet spaces out.
         if not hidden:
             self.gap(_GAP_AROUND.get(tag, ""))
-            if tag in _INLINE_CODE:
+            if tag in _INLINE_CODE and tag in self._unseen:
                 self.omit(source)
         if tag not in _VOID:
-            if self._hidden_from is None and (hidden or tag in _UNSEEN or tag in _INLINE_CODE):
+            if self._hidden_from is None and (hidden or tag in self._unseen):
                 self._hidden_from = len(self._open)
             self._open.append(tag)
             self._open_counts[tag] += 1
@@ -103,16 +115,19 @@ class Page:
             return
         start, is_literal, position = source[0], len(text) == source[1] - source[0], 0
         for words in _WORDS.finditer(text):
-            if words.start() > position:
+            if text[position : words.start()].strip(_SOFT_HYPHEN):
                 self.gap(" ")
             position = words.end()
             place = (start + words.start(), start + position) if is_literal else source
             self._add(words[0].translate(_TO_SPACES), place)
-        if position < len(text):
+        if text[position:].strip(_SOFT_HYPHEN):
             self.gap(" ")
 
     def text(self) -> str:
         return "".join(self._pieces)
+
+    def has_only_preformatted_text(self) -> bool:
+        return not self._pieces and "pre" in self._unseen
 
     def to_source(self, span: Span) -> Span:
         """For a span of `text()` that is not empty."""
@@ -128,6 +143,13 @@ class Page:
         start = self._bounds[first] + max(span[0] - self._source_starts[first], 0) * self._is_literal(first)
         end = self._bounds[last + 1] - max(self._source_ends[last] - span[1], 0) * self._is_literal(last)
         return start, end
+
+    def _ended_by(self, tag: str) -> str | None:
+        if any(map(self._open_counts.get, ended := _MAY_END.get(tag, ()))):
+            for each in reversed(self._open[-_MOST_LEFT_OPEN:]):
+                if each in ended or each in _SCOPES:
+                    return each if each in ended else None
+        return None
 
     def _is_literal(self, piece: int) -> bool:
         return len(self._pieces[piece]) == self._source_ends[piece] - self._source_starts[piece]

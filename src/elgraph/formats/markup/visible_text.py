@@ -22,11 +22,14 @@ def visible_text(source: str, markup: Markup | None) -> VisibleText:
     """Without `markup`, all of it is seen."""
     if markup is None:
         return VisibleText(source, lambda span: span, lambda span: span)
-    page = Page()
+    page = Page(source)
     if markup == "html":
         from elgraph.formats.markup.html_source import write_html
 
-        write_html(page, source)
+        write_html(page, source, 0, len(source))
+        if page.has_only_preformatted_text():  # as a letter has that a mail program saved
+            page = Page(source, shows_preformatted=True)
+            write_html(page, source, 0, len(source))
     else:
         from elgraph.formats.markup.markdown_source import write_markdown
 
