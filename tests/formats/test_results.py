@@ -166,8 +166,10 @@ def test_a_parquet_column_fits_the_values_of_all_documents(values, expected, mon
     assert table["id"].to_pylist()[::2] == ["7", "b", "b"]
 
 
-def test_an_extracted_text_comes_with_its_links():
+def test_an_extracted_text_comes_with_its_links(caplog):
     document = replace(STORY, origin=Origin("a.pdf", is_extracted=True))
+    write("csv", [document, document])
+    assert caplog.text.count("JSON and Parquet hold it") == 1
     assert json.loads(write("json", [document]))["text"] == STORY.text
     assert read_parquet([document, STORY])["document_text"].to_pylist() == [STORY.text, None, None, None]
 

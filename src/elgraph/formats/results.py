@@ -1,6 +1,7 @@
 """Results out. Each writer yields text piece by piece; all but GraphML and HTML do so as documents arrive."""
 
 import io
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +18,7 @@ _FIRST_COLUMNS = ("start", "end", "text", "title", "url", "qid", "confidence")
 _LAST_COLUMNS = ("type", "entity_id", "corrected")
 _ROWS_AT_ONCE = 200
 _SCORES = ("score", "prior", "context", "coherence")
+_log = logging.getLogger(__name__)
 
 
 def to_json(document: LinkedText, *, candidates: bool | None = None) -> dict[str, Any]:
@@ -116,7 +118,13 @@ def csv_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     first = list(islice(documents, 1))
     keys = dict.fromkeys(key for document in first for key in document.meta)
     yield csv_text([["id", *link_columns(top), *(META_PREFIX + key for key in keys), "more_meta"]])
+    is_noted = False
     for document in chain(first, documents):
+        # A spreadsheet would spill a long text over the rows below, and escapes would shift the offsets.
+        if not is_noted and (is_noted := extracted_text(document) is not None):
+            _log.warning(
+                "Offsets into PDF and Word files index their extracted text. JSON and Parquet hold it."
+            )
         more = {key: value for key, value in document.meta.items() if key not in keys}
         values = (*map(document.meta.get, keys), more or None)
         meta = [json_text(value) if isinstance(value, bool | list | dict) else value for value in values]
