@@ -135,6 +135,20 @@ def test_columns_are_named_in_any_case_and_a_wrong_name_lists_them(name):
         ("email,body\na@example.org,One\n", ["One"]),
         ("Reviews\nstars,review\n1,One\n", ["One"]),
         ("Comments,,\n,,\nid,stars,remarks\n1,2,One\n", ["One"]),
+        ("Source,Reuters\nAuthor,Jo Doe\n,\nday,text\n1,One\n", ["One"]),
+        ("Description,All the news of March\n\nday,text\n1,One\n", ["One"]),
+        ("Report,March\nday,stars,remarks\n1,2,One\n", ["One"]),
+        ("kind,text\nnews,One\n\nmail,Message\nnews,Two\n", ["One", "Message", "Two"]),
+        ("He left.\nSummary\nOne\nComments\n", ["He left.", "Summary", "One", "Comments"]),
+        ('"Dear Jo\nof Paris."\nHe left.\n', ["Dear Jo\nof Paris.", "He left."]),
+        ('remarks\n"One\n\nSummary\nTwo"\n', ["One\n\nSummary\nTwo"]),
+        ("Abraham Lincoln\nParis\n", ["Abraham Lincoln", "Paris"]),
+        (",He left.\n,One\n", ["He left.", "One"]),
+        ("0,1\n7,One\n", ["One"]),
+        ('id\ttext\n1\t"One\n2\tTwo\n3\tThree"\n', ['"One', "Two", 'Three"']),
+        ('{"status": "ok", "articles": [{"body": "One"}, {"body": "Two"}]}', ["One", "Two"]),
+        ('{"text": "One", "replies": [{"text": "Two"}]}', ["One"]),
+        ('{"headline": "He left", "tags": [{"name": "Two"}]}', ["He left"]),
         ("text,2024,2025\nOne,1,2\n", ["One"]),
         ("text\n" + "long " * 50_000, ["long " * 50_000]),
     ],
@@ -153,13 +167,28 @@ def test_the_texts_are_found_without_an_option(content, texts):
         ("body,content\nOne,Two\n", "'body', 'content'"),
         ("text,Text\nOne,Two\n", "'text', 'Text.1'"),
         ("kind,payload\ntext,Hello\n", "'kind', 'payload'"),
-        ("1,Paris\n2,London\n", "'1', 'Paris'"),
     ],
 )
 def test_an_unclear_table_is_refused_with_its_columns(content, columns):
     documents, [error] = read("a.csv", content)
     assert documents == []
     assert error.endswith(f"--text-column. Its columns are {columns}.")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_table_without_a_header_loses_no_row(name):
+    rows = [["ham", "He left."], ["spam", "She came."], ["ham", "Message"], ["ham", "Paris"]]
+    content = as_workbook(a=rows) if name == "a.xlsx" else "\n".join(map(",".join, rows))
+    documents, [error] = read(name, content)
+    assert (documents, "name the column by its place, as column_2" in error) == ([], True)
+    documents, errors = read(name, content, text_column="column_2")
+    assert ([[each.meta["column_1"], each.text] for each in documents], errors) == (rows, [])
+
+
+def test_numbers_are_ids_unless_they_have_lost_digits():
+    rows = [["id", "text"], [1.1, "One"], [1.2e18, "Two"]]
+    [document], [error] = read("a.xlsx", as_workbook(a=rows))
+    assert (document.id, "row 3" in error, "lost its last digits" in error) == ("1.1", True, True)
 
 
 def test_prose_is_no_table_and_a_table_may_be_read_as_text():
@@ -193,6 +222,14 @@ def test_default_ids_and_sources_differ_between_rows_sheets_and_files(caplog):
     assert len({each.origin.file for each in documents}) == len(ids)
     assert documents[0].origin.file == next(read_documents("./a.xlsx")).origin.file
     assert "found no texts in 'sums'" in caplog.text
+
+
+def test_a_table_as_spark_writes_it_keeps_its_partitions_and_far_dates():
+    table = pa.table({"text": ["One", "Two"], "desk": ["a/b", None], "until": [datetime(9999, 12, 31)] * 2})
+    pq.write_to_dataset(table, "news", ["desk"], use_deprecated_int96_timestamps=True, store_schema=False)
+    found = {each.text: each.meta for each in read_documents("news")}
+    until = "9999-12-31T00:00:00"
+    assert found == {"One": {"desk": "a/b", "until": until}, "Two": {"desk": None, "until": until}}
 
 
 def test_typed_values_become_json_without_loss():
@@ -262,8 +299,9 @@ def as_zip(parts):
         ("a.json", '[{"text": "a"}, {"text": "b"', 1, "item 2: is not JSON"),
         ("a.json", '[{"text": "a"},', 1, "cut short"),
         ("a.json", '[3, {"text": "a"}]', 1, "item 1: must be a JSON object"),
-        ("a.json", '{\n"articles": [{"text": "a"}]}', 0, "'articles'"),
+        ("a.json", '{\n"old": [{"text": "a"}], "new": [{"text": "b"}]}', 0, "'old', 'new'"),
         ("a.jsonl", '{"text": "a", "b": %s}' % ("[" * 99 + "]" * 99), 0, "nested more deeply"),
+        ("a.csv", 'text,"note\nOne,a\nTwo,b\n', 0, "quote in its header"),
         ("a.csv.gz", FILES["a.csv.gz"][:-9], 0, "gzip file that is damaged"),
         ("a.parquet", FILES["a.parquet"][:-9], 0, "is damaged, or is not Parquet"),
         ("a.xlsx", FILES["a.xlsx"][:-99], 0, "is damaged"),

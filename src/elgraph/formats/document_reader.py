@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -13,14 +13,13 @@ from elgraph.documents import MAX_DOCUMENT_CHARACTERS, Document, Markup, Origin
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
 from elgraph.formats.compressed import reading_as
+from elgraph.formats.document_header import DocumentHeader
 from elgraph.formats.escaping import printable
 from elgraph.formats.input_kinds import BINARY_KINDS, ZIP, archive_kind, stated_kind, suffix_of, text_kind
 from elgraph.formats.json_lines import Row
 from elgraph.formats.row_documents import Wanted, row_documents
-from elgraph.formats.tables.csv_rows import csv_rows, split_line
-from elgraph.formats.tables.grid import HEADER_LINES
+from elgraph.formats.tables.csv_rows import csv_rows, top_rows
 from elgraph.formats.tables.json_rows import json_rows
-from elgraph.formats.text_column import DocumentHeader
 from elgraph.formats.text_files import TextFile, is_stream, name_of, open_bytes, seekable
 
 Found = Iterator[Document | InputError]
@@ -58,8 +57,7 @@ class DocumentReader:
         return "csv" if (named and suffix_of(self._name) != ".txt") or self._opens_table(file.head) else None
 
     def _opens_table(self, head: str) -> bool:
-        lines = (each for each in enumerate(io.StringIO(head, newline=""), 1) if not each[1].isspace())
-        return self._header.opens_table(list(starmap(split_line, islice(lines, HEADER_LINES))))
+        return self._header.opens_table(list(top_rows(enumerate(io.StringIO(head, newline=""), 1))))
 
     def _text(self, file: TextFile, kind: str | None) -> Found:
         if kind == "jsonl":

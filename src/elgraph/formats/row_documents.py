@@ -11,11 +11,12 @@ from elgraph.errors import InputError
 from elgraph.formats import json_lines
 from elgraph.formats.escaping import printable
 from elgraph.formats.json_lines import Record, Row
-from elgraph.formats.text_column import column_key, columns_of, is_obvious, listed, text_column
+from elgraph.formats.text_column import column_key, columns_of, is_name, is_obvious, listed, text_column
 from elgraph.json_values import json_value
 
 SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 1_000_000
+_WITHOUT_HEADER = " If these are no header, name the column by its place, as column_2."
 _log = logging.getLogger(__name__)
 
 
@@ -83,6 +84,8 @@ def row_documents(
 ) -> Iterator[Document | InputError]:
     """`name` names the table, should it have no column of texts."""
     sample, rest = _sampled(iter(rows))
+    if is_json and len(sample) == 1 and isinstance(only := sample[0], Row):
+        sample, rest = _sampled(chain(_wrapped_rows(only.fields, wanted) or [only], rest))
     records = [row.fields for row in sample if isinstance(row, Row)]
     if not records:
         yield from (row for row in sample if isinstance(row, InputError))
@@ -90,7 +93,8 @@ def row_documents(
     try:
         columns = DocumentColumns.of(records, wanted, is_json=is_json)
     except InputError as error:
-        yield type(error)(f"{name}: {error}")
+        is_first_row = not is_json and not all(map(is_name, columns_of(records)))
+        yield type(error)(f"{name}: {error}{_WITHOUT_HEADER * is_first_row}")
         return
     if wanted.text_column is None and not is_obvious(columns.text) and len(columns_of(records)) > 2:
         _log.warning("%s: links %r, its only column with words.", printable(name), columns.text)
@@ -112,6 +116,24 @@ def with_own_meta(others: Record) -> Record:
     if not isinstance(own, dict) or own.keys() & (others.keys() - {"meta"}):
         return others
     return {name: value for name, value in others.items() if name != "meta"} | own
+
+
+def _wrapped_rows(only: Record, wanted: Wanted) -> list[Row]:
+    """An API's answer, as {"status": "ok", "articles": [...]}, has its documents in its one array."""
+
+    def names_text(record: Record) -> bool:
+        keys = [key for key, value in record.items() if not isinstance(value, list)]
+        return (
+            key_in(record, wanted.text_column) in keys if wanted.text_column else any(map(is_obvious, keys))
+        )
+
+    lists = (value for value in only.values() if isinstance(value, list) and value)
+    arrays = [items for items in lists if all(isinstance(item, dict) for item in items)]
+    if len(arrays) != 1 or names_text(only) or key_in(only, "mentions") in only:
+        return []
+    if not names_text(arrays[0][0]) and any(isinstance(each, str) and " " in each for each in only.values()):
+        return []
+    return [Row(f"item {number}", number, item) for number, item in enumerate(arrays[0], 1)]
 
 
 def _sampled(rows: Iterator[Row | InputError]) -> tuple[list[Row | InputError], Iterator[Row | InputError]]:
@@ -146,8 +168,10 @@ def _is_span(mention: object) -> bool:
 def _identifier(cell: Any, column: str) -> str | int | None:
     value = json_value(cell)
     # Data frames write whole numbers as 12.0, and lose the last digits of long ones.
-    if type(value) is float and value.is_integer() and abs(value) < 2**53:
-        return int(value)
+    if type(value) is float:
+        if abs(value) >= 2**53:
+            raise InputError(f'"{column}" is {value}, which has lost its last digits. Store the ids as text.')
+        return int(value) if value.is_integer() else str(value)
     if value is not None and type(value) not in (str, int):
-        raise InputError(f'"{column}" must be a string or a whole number.')
+        raise InputError(f'"{column}" must be a string or a number.')
     return None if isinstance(value, str) and not value.strip() else value

@@ -1,7 +1,8 @@
 """CSV and TSV as people and spreadsheets save them, a row at a time."""
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
 
 from elgraph.errors import InputError, LimitError
@@ -11,6 +12,7 @@ from elgraph.formats.text_files import TextFile, is_decoded
 
 DELIMITERS = "\t,;|"  # The tab is first, so that a lone column may hold commas.
 _HEADER_CHARACTERS = 1_000_000
+_OPEN_CELL = re.compile(f'(?:^|[{DELIMITERS}])"(?:[^"]++|"")*+$')
 
 
 def csv_rows(
@@ -20,9 +22,8 @@ def csv_rows(
     # Empty lines before the first that is filled may be any number, so they are not kept.
     first = next(((number, line) for number, line in lines if not line.isspace()), None)
     ahead, lines = tee(chain([first] if first else [], lines))
-    filled = ((number, line) for number, line in islice(ahead, 10 * HEADER_LINES) if not line.isspace())
-    header = rule.find((split_line(*each) for each in islice(filled, HEADER_LINES)), file.name)
-    del ahead, filled
+    header = rule.find(top_rows(ahead), file.name)
+    del ahead
     if header is None:
         return
     rows = _Rows((each for each in lines if each[0] >= header.line), header, file)
@@ -30,15 +31,29 @@ def csv_rows(
     yield from below_header(rows.cells(len(names)), names, rule)
 
 
-def split_line(number: int, line: str) -> Line:
+def top_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Line]:
+    """Those that may be the header. A line within a quoted cell is none."""
+    rest, count, follows_gap = islice(lines, 10 * HEADER_LINES), 0, False
+    for number, line in rest:
+        if is_filled := bool(line.strip(DELIMITERS + " \r\n").strip()):
+            row = line[:_HEADER_CHARACTERS]
+            is_open = row.count('"') % 2 == 1 and _OPEN_CELL.search(row) is not None
+            while is_open and (more := next(rest, None)):
+                row, is_open = (row + more[1])[:_HEADER_CHARACTERS], more[1].count('"') % 2 == 0
+            yield Line(number, _splits(row), follows_gap)
+            if (count := count + 1) == HEADER_LINES:
+                return
+        follows_gap = not is_filled
+
+
+def _splits(line: str) -> dict[str, list[str]]:
     def cells(delimiter: str) -> list[str]:
         try:
             return next(csv.reader([line], delimiter=delimiter, strict=True))
         except csv.Error:
             return line.rstrip("\r\n").split(delimiter)
 
-    line = line[:_HEADER_CHARACTERS]
-    return Line(number, {delimiter: cells(delimiter) for delimiter in DELIMITERS})
+    return {delimiter: cells(delimiter) for delimiter in DELIMITERS}
 
 
 def _lines(file: TextFile, limit: int | None) -> Iterator[tuple[int, str]]:
@@ -66,10 +81,12 @@ class _Rows:
         self._reader = self._new_reader(csv.QUOTE_MINIMAL)
 
     def header_cells(self) -> list[str]:
-        """A name may hold a line break, which `Header.cells` ends at."""
+        """It reads past the header's lines."""
         try:
             cells = (self._header.line and self._next()) or self._header.cells
         except csv.Error:
+            if len(self._taken) > 1:
+                raise self._error("has a quote in its header that is left open.") from None
             cells = self._header.cells
         if not all(map(is_decoded, cells)):
             raise self._file.misfit()
@@ -83,13 +100,14 @@ class _Rows:
                     return
             except csv.Error as error:
                 if delimiter == "\t":
-                    # Many writers of TSV quote nothing, so a text may open with a quotation.
-                    self._lines = chain(list(self._taken), self._lines)
-                    self._reader = self._new_reader(csv.QUOTE_NONE)
+                    self._read_again_unquoted()
                 else:
                     (first, _), (last, _) = self._taken[0], self._taken[-1]
                     reach = f" up to line {last}" * (last > first)
                     yield self._error(f"cannot be read as CSV{reach} ({error}). Is a quote left open?")
+                continue
+            if self._has_joined_rows(width):
+                self._read_again_unquoted()
                 continue
             place = f"line {self._taken[0][0]}"
             if not all(map(is_decoded, cells)):
@@ -101,6 +119,18 @@ class _Rows:
             # In a lone column, "" is an empty cell. A table that was copied from Markdown ends in ```.
             elif (any(map(str.strip, cells)) and cells != ["```"]) or (cells == [""] and width == 1):
                 yield place, [*cells[:width], *[""] * (width - len(cells))]
+
+    def _has_joined_rows(self, width: int) -> bool:
+        """Whether one text of a TSV file opened with a quote, and a later row's ended with one."""
+        if len(self._taken) == 1 or self._header.delimiter != "\t" or width == 1:
+            return False
+        rows = (line.split("\t") for _, line in self._taken)
+        return all(len(cells) == width and cells[0].strip('"') for cells in rows)
+
+    def _read_again_unquoted(self) -> None:
+        """Many writers of TSV quote nothing, so a text may open with a quotation."""
+        self._lines = chain(list(self._taken), self._lines)
+        self._reader = self._new_reader(csv.QUOTE_NONE)
 
     def _error(self, reason: str) -> InputError:
         return InputError(f"{self._file.name}, line {self._taken[0][0]}: {reason}")

@@ -10,10 +10,11 @@ HEADER_LINES = 20
 
 
 class Line(NamedTuple):
-    """One of the first lines that are not empty."""
+    """One of the first rows that are not empty."""
 
     number: int
     splits: dict[str, list[str]]  # its cells by each delimiter, the likeliest first
+    follows_gap: bool = False  # whether the row above it is empty
 
 
 class Header(NamedTuple):

@@ -46,8 +46,10 @@ def workbook_sheets(
 def _sheet_rows(
     top: list[Cells], rest: Iterator[Cells], name: str, rule: HeaderRule
 ) -> Iterator[Row | InputError]:
+    filled = {number for number, _ in top}
     lines = (
-        Line(number, {"": ["" if cell is None else str(cell) for cell in cells]}) for number, cells in top
+        Line(number, {"": ["" if cell is None else str(cell) for cell in cells]}, number - 1 not in filled)
+        for number, cells in top
     )
     if header := rule.find(lines, name):
         rows = ((f"row {number}", cells) for number, cells in chain(top, rest) if number > header.line)
