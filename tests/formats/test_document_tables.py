@@ -149,6 +149,7 @@ def test_columns_are_named_in_any_case_and_a_wrong_name_lists_them(name):
         ('{"status": "ok", "articles": [{"body": "One"}, {"body": "Two"}]}', ["One", "Two"]),
         ('{"text": "One", "replies": [{"text": "Two"}]}', ["One"]),
         ('{"headline": "He left", "tags": [{"name": "Two"}]}', ["He left"]),
+        ('{"_text": "Two", "text": "One", "texts": ["Two"]}', ["One"]),
         ("text,2024,2025\nOne,1,2\n", ["One"]),
         ("text\n" + "long " * 50_000, ["long " * 50_000]),
     ],

@@ -20,6 +20,7 @@ _OBVIOUS_NAMES = (
     set(_KINDS_OF_TEXT),
 )
 _WORD = re.compile(r"[^\W\d_]{2}|^[^\W\d_]$")
+_REPEATED = re.compile(r"\.\d+$")
 _LISTED_COLUMNS = 40
 
 
@@ -37,6 +38,8 @@ def text_column(sample: Sequence[Record], id_column: str | None) -> str:
     # A column "article" or "comments" may hold numbers, or be empty beside the texts.
     for obvious, possible in zip(_OBVIOUS_NAMES, (others, [*worded, *empty], worded or empty), strict=True):
         found = [name for name in possible if _bare(name) in obvious]
+        if not any(map(_REPEATED.search, found)):
+            found = [name for name in found if column_key(name) == "text"] or found  # beside "texts"
         if len(set(map(column_key, found))) == 1:
             return found[0]
         if found:
@@ -65,7 +68,7 @@ def listed(names: Sequence[str]) -> str:
 
 def _bare(name: str) -> str:
     # Two columns of one name are equally obvious.
-    return re.sub(r"\.\d+$|[ _.-]+", "", name[:100].lower()).removesuffix("s")
+    return re.sub("[ _.-]+", "", _REPEATED.sub("", name[:100].lower())).removesuffix("s")
 
 
 def _has_words(value: object) -> bool:
