@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from corpus_helpers import assert_is_sound, drawn, remove_corpus
@@ -113,7 +114,7 @@ def test_an_unknown_entity_is_one_node_until_it_is_adopted(indexer, linker):
         ("b", "UnknownEntity", "David Hicks"): 1,
     }
     linker.graph.connection.run("MATCH (n:UnknownEntity {entity_id: 'nil:david-hicks'}) SET n.note = 'ask'")
-    entity, mentions = indexer.adopt("david hicks", id="P-7")
+    entity, mentions, _ = indexer.adopt("david hicks", id="P-7")
     assert (mentions, entity.title, [row.entity for row in list_own(linker.graph)]) == (
         3,
         "David Hicks",
@@ -129,6 +130,12 @@ def test_an_unknown_entity_is_one_node_until_it_is_adopted(indexer, linker):
     assert hicks().items() > adopted.items() - lone.items()
     with pytest.raises(InputError, match="No indexed document mentions"):
         indexer.adopt("David Hicks")
+
+    indexer.index([Document("d", "Then Zorblat Quux spoke.", ((5, 17),))])
+    assert indexer.adopt("Zorblat Quux", title="David Hicks").entity == replace(
+        entity, aliases=["Zorblat Quux"]
+    )
+    assert (hicks()["d", "Entity", "David Hicks"], len(list_own(linker.graph))) == (1, 1)
 
 
 def test_rows_without_ids_are_known_wherever_they_move(indexer, index_file, linker, tmp_path):

@@ -13,13 +13,12 @@ from elgraph.cli.options import (
     examples,
     knowledge_base_options,
     live_graph,
-    scheduler_option,
     selection_options,
     threshold_option,
+    worker_options,
 )
 from elgraph.cli.output import counted, print_line, print_note, print_rows, write
 from elgraph.formats.escaping import json_text
-from elgraph.references import NO_PAGE
 
 if TYPE_CHECKING:
     from elgraph.corpus.indexing.indexer import Indexer
@@ -41,8 +40,7 @@ if TYPE_CHECKING:
 @detection_options
 @selection_options
 @input_options
-@click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]")
-@scheduler_option
+@worker_options
 @knowledge_base_options
 def index(
     files: tuple[str, ...],
@@ -166,10 +164,9 @@ def adopt(name: str, **fields: Any) -> None:
     in the corpus then lead to it.
     """
     with _indexer() as indexer:
-        entity, mentions = indexer.adopt(name, **fields)
-    page = entity.same_as not in (None, NO_PAGE) and f"the page {entity.same_as!r}"
+        entity, mentions, page = indexer.adopt(name, **fields)
     own = f"your entity {entity.title!r}" + (f", with the id {entity.id!r}" if entity.id else "")
-    print_line(f"Moved {counted(mentions, 'mention')} to {page or own}.")
+    print_line(f"Moved {counted(mentions, 'mention')} to {f'the page {page!r}' if page else own}.")
 
 
 def _indexer(workers: int | None = None, scheduler: str | None = None) -> "Indexer":

@@ -19,9 +19,9 @@ from elgraph.cli.options import (
     encoding_option,
     examples,
     knowledge_base_options,
-    scheduler_option,
     selection_options,
     threshold_option,
+    worker_options,
 )
 from elgraph.cli.output import counted, print_error, print_rows, write
 from elgraph.cli.saved_notes import SavedNotes
@@ -79,8 +79,7 @@ _top_option = click.option(
 @selection_options
 @click.option("--save", is_flag=True, help="Store each document's candidate subgraph in Neo4j.")
 @input_options
-@click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]")
-@scheduler_option
+@worker_options
 @knowledge_base_options
 def link(
     files: tuple[str, ...],

@@ -87,6 +87,10 @@ selection_options = together(
     ),
 )
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+worker_options = together(
+    click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]"),
+    scheduler_option,
+)
 
 
 class Probability(click.ParamType):  # type: ignore[type-arg,unused-ignore]

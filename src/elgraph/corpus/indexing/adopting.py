@@ -8,7 +8,8 @@ from typing import NamedTuple
 from elgraph.errors import InputError
 from elgraph.graph.corpus import unknown
 from elgraph.graph.corpus.size import edit_corpus
-from elgraph.graph.own.rows import rows_by_key
+from elgraph.graph.own.meanings import meanings, shared_title
+from elgraph.graph.own.rows import StoredEntity, rows_by_key
 from elgraph.graph.own_entities import OwnEntity, add_entities
 from elgraph.graph.queries import Graph
 from elgraph.linker.results.links import nil_id
@@ -18,6 +19,7 @@ from elgraph.references import NO_PAGE
 class Adoption(NamedTuple):
     entity: OwnEntity
     mentions: int
+    page: str | None  # the title of the page that it adds to
 
 
 def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
@@ -31,7 +33,7 @@ def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
     key, (fullest, type_), mentions = found
     given = {name: value for name, value in fields.items() if value}
     entity = OwnEntity(**{"title": fullest} | given)  # type: ignore[arg-type]
-    if old := rows_by_key(graph, [entity.key]).get(entity.key):
+    if old := _same_row(graph, entity):
         # It is another name of an entity that the user has, which loses nothing.
         lists = {name: (*getattr(old.entity, name), *getattr(entity, name)) for name in ("aliases", "links")}
         entity = replace(old.entity, **given | lists)  # type: ignore[arg-type]
@@ -40,11 +42,23 @@ def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
     aliases = dict.fromkeys([*entity.aliases, *[fullest] * (fullest != entity.title)])
     entity = replace(entity, aliases=tuple(aliases))
     add_entities(graph, [entity])
-    if (number := rows_by_key(graph, [entity.key])[entity.key].id) is None:
+    row = rows_by_key(graph, [entity.key])[entity.key]
+    if row.id is None:
         raise InputError(
             f"The page of {entity.label!r} is not in the knowledge base, so no mention can lead to it."
         )
-    move = partial(unknown.move_to_entities, entities={key: number}, change=secrets.token_hex(6))
+    move = partial(unknown.move_to_entities, entities={key: row.id}, change=secrets.token_hex(6))
     while edit_corpus(graph, move):
         pass
-    return Adoption(entity, mentions)
+    return Adoption(entity, mentions, row.page)
+
+
+def _same_row(graph: Graph, entity: OwnEntity) -> StoredEntity | None:
+    """The user's row with this id or, if none is given, with this title."""
+    key = entity.key
+    if not entity.id and not entity.same_as:
+        options = meanings(graph.connection.read, [entity.title], graph.title_case, pages=False)[entity.title]
+        if len(options) > 1:
+            raise shared_title(entity.title, options)
+        key = options[0].reference if options else key
+    return rows_by_key(graph, [key]).get(key)

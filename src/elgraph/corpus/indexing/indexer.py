@@ -135,12 +135,8 @@ class Indexer:
 
     def delete_all(self, path: str | Path | None = None) -> int:
         """Delete every document, or all that came from this file or folder."""
-        return sum(
-            map(
-                self._delete,
-                self._corpus.read(stored.id_batches) if path is None else self._ids_under([path]),
-            )
-        )
+        batches = self._corpus.read(stored.id_batches) if path is None else self._ids_under([path])
+        return sum(map(self._delete, batches))
 
     def adopt(self, name: str, **fields: Any) -> "Adoption":
         """Add the unknown entity with this name or `entity_id` to the catalogue, and lead its mentions there.
