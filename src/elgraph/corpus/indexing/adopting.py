@@ -12,7 +12,6 @@ from elgraph.graph.own.meanings import meanings, shared_title
 from elgraph.graph.own.rows import StoredEntity, rows_by_key
 from elgraph.graph.own_entities import OwnEntity, add_entities
 from elgraph.graph.queries import Graph
-from elgraph.linker.results.links import nil_id
 from elgraph.references import NO_PAGE
 
 
@@ -24,7 +23,10 @@ class Adoption(NamedTuple):
 
 def adopt(graph: Graph, name: str, **fields: object) -> Adoption:
     """`name` is its name or `entity_id`. If it is cut short, the next call does the rest."""
-    found = unknown.find(graph.connection.read, name, nil_id(name, graph.build.language))
+    if not (found := unknown.find(graph.connection.read, name)):
+        from elgraph.linker.results.links import nil_id  # which brings in torch
+
+        found = unknown.find(graph.connection.read, nil_id(name, graph.build.language))
     if not found:
         raise InputError(
             f"No indexed document mentions an unknown entity {name!r:.100}. "

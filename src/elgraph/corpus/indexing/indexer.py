@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from elgraph.corpus.indexing.adopting import Adoption, adopt
 from elgraph.corpus.indexing.ledger import Ledger
 from elgraph.corpus.indexing.live_corpus import LiveCorpus
 from elgraph.corpus.indexing.matching import Job, Matcher
@@ -30,7 +31,6 @@ from elgraph.progress import Advance, Progress
 
 if TYPE_CHECKING:
     from elgraph import Linker
-    from elgraph.corpus.indexing.adopting import Adoption
 
 
 class Indexer:
@@ -138,13 +138,11 @@ class Indexer:
         batches = self._corpus.read(stored.id_batches) if path is None else self._ids_under([path])
         return sum(map(self._delete, batches))
 
-    def adopt(self, name: str, **fields: Any) -> "Adoption":
+    def adopt(self, name: str, **fields: Any) -> Adoption:
         """Add the unknown entity with this name or `entity_id` to the catalogue, and lead its mentions there.
 
         `fields` are those of an `OwnEntity`. The corpus suggests its title and type.
         """
-        from elgraph.corpus.indexing.adopting import adopt
-
         with self._corpus.editing() as writer:
             return adopt(writer.graph, name, **fields)
 

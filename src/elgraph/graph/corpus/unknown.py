@@ -23,8 +23,9 @@ _SAMPLE = 200
 _EACH = f"UNWIND $keys AS key MATCH (n:ElgraphUnknown {{entity_id: key, {OURS}}})"
 _DESCRIBED = f"{_EACH} RETURN collect([key, n.name, n.type])"
 _FOUND = f"""
-CALL () {{ {_EACH} RETURN n UNION MATCH (n:ElgraphUnknown {{name: $keys[0], {OURS}}}) RETURN n }}
-RETURN n.entity_id, n.name, n.type, COUNT {{ (n)<-[:MENTIONS]-(:ElgraphChunk) }}
+MATCH (n:ElgraphUnknown {{{OURS}}}) WHERE n.entity_id = $name OR n.name = $name
+RETURN n.entity_id, n.name, n.type, COUNT {{ (n)<-[:MENTIONS]-(:ElgraphChunk) }} AS mentions
+ORDER BY n.entity_id <> $name, mentions DESC LIMIT 1
 """
 _CREATE = f"""
 UNWIND $rows AS row
@@ -110,12 +111,11 @@ def description(key: str, name: str, mentions: Iterable[Sequence[str | None]]) -
     return Description(" ".join((max(names, key=fit) if len(names) > 1 else name).split()), commonest)
 
 
-def find(run: Run, name: str, nil_id: str) -> tuple[str, Description, int] | None:
-    """The key, description and number of mentions of the one with this key, `nil_id` or name."""
-    rows = sorted(
-        run(_FOUND, keys=[name, nil_id]), key=lambda row: (row[0] != name, row[0] != nil_id, row[0])
-    )
-    return (rows[0][0], Description(*rows[0][1:3]), rows[0][3]) if rows else None
+def find(run: Run, name: str) -> tuple[str, Description, int] | None:
+    """The key, description and number of mentions of the one with this key or name."""
+    for key, fullest, type_, mentions in run(_FOUND, name=name):
+        return key, Description(fullest, type_), mentions
+    return None
 
 
 def create_missing(run: Run, mentions: Mapping[str, Sequence[Mention]]) -> list[str]:
