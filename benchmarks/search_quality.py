@@ -13,24 +13,26 @@ from statistics import mean
 from measure import print_table
 
 import elgraph
-from elgraph.corpus.search.terms import words_of
+from elgraph.corpus.search.terms import without_accents, words_of
 from elgraph.formats.gold import read_gold
 from elgraph.formats.passages import MAX_PASSAGES
 from elgraph.graph.corpus.lookups import stored_passages
-from elgraph.graph.corpus.matching import best_matches, phrase
+from elgraph.graph.corpus.matching import any_of, best_matches, phrase
 from elgraph.wiki.names import title_base
 
 
 def any_word(text: str) -> str:
-    return " ".join(phrase(word.text) for word in words_of(text, "en"))
+    return any_of(phrase(word.text) for word in words_of(text, "en"))
+
+
+def bare_name(title: str) -> str:
+    return f"{any_word(title_base(title, 'en'))} {phrase(title_base(title, 'en'))}"
 
 
 BASELINES = {
     "the title's words": any_word,
-    "the words, and the phrase": lambda title: f"{any_word(title)} {phrase(title)}",
-    "the same, without the title's qualifier, place or legal form": lambda title: (
-        f"{any_word(title_base(title, 'en'))} {phrase(title_base(title, 'en'))}"
-    ),
+    "its words and phrase, without qualifier, place or legal form": bare_name,
+    "the same, also without accents": lambda title: any_of(map(bare_name, [title, without_accents(title)])),
 }
 
 

@@ -29,6 +29,8 @@ TEXTS = {
     "state": "[Georgia|Georgia (U.S. state)] exports peaches, like no other part of the country.",
     "unlinked": "A choir sang georgia on my mind, about the country and its wine.",
     "hicks": "[David Hicks|nil:david-hicks] flew home.\n\nThere [Hicks|nil:david-hicks] spoke.",
+    "lone": "[Hicks|nil:hicks] was released.",
+    "goias": "Rain fell in Goias.",
     "planet": "[Mercury|id:P-1] has a short orbit.",
     "element": "[Mercury|Mercury (element)] is named after a planet with a short orbit.",
     "metal": "Old thermometers hold mercury, unlike any planet.",
@@ -76,9 +78,10 @@ def test_an_empty_corpus_says_what_to_do(linker):
         ("Mercury the planet", {"planet"}),
         ("What is the orbit of the planet Mercury?", {"planet"}),
         ("Mercury (element)", {"element"}),
-        ("David Hicks", {"hicks"}),
-        ("where did david hicks go", {"hicks"}),
-        ("nil:david-hicks", {"hicks"}),
+        ("David Hicks", {"hicks", "lone"}),
+        ("where did david hicks go", {"hicks", "lone"}),
+        ("nil:david-hicks", {"hicks", "lone"}),
+        ("goiás", {"goias"}),
         ("Zorblat Robotics", {"zorblat", "missed"}),
         ("zorblat robotics", {"zorblat", "missed"}),
         ("C-1042", {"zorblat", "missed"}),
@@ -100,6 +103,7 @@ def test_a_question_finds_what_it_means(corpus, question, documents):
 def test_more_entities_and_words_rank_higher_and_a_link_beats_a_bare_name(corpus):
     assert found(corpus, "What did NASA ask the United States?", top=1) == ["nasa"]
     assert found(corpus, "Which engine did NASA test?") == ["rocket", "nasa"]
+    assert found(corpus, "David Hicks") == ["hicks", "hicks", "lone"]
     assert found(corpus, "Zorblat Robotics") == ["zorblat", "missed"]
 
 
@@ -128,6 +132,7 @@ def test_a_passage_has_its_place_meta_and_marks(corpus):
     assert {each.marked()[:13] for each in elgraph.search(corpus, "Hicks").passages} == {
         "[David Hicks]",
         "There [Hicks]",
+        "[Hicks] was r",
     }
 
 

@@ -22,7 +22,7 @@ from elgraph.graph.queries import Graph
 
 LEAST_PASSAGES = 2
 _SIGNIFICANT = 3.84  # chance gives a higher G² one time in twenty
-_FULL_WEIGHT_ENTITIES = 5  # the most that a passage may name and count fully
+_FULL_WEIGHT_ENTITIES = 5  # a passage may name this many, or as many as the median one, and count fully
 _DOUBTED_PASSAGES = 3  # among so many pairs, some meet this often by luck
 _SAMPLED_PASSAGES = 12
 _PAIRS_AT_ONCE = 50
@@ -54,7 +54,8 @@ def associations(tally: Tally) -> Associations:
     present = tally.in_passages.astype(bool).astype(np.float64)
     recurring = np.flatnonzero(present.sum(axis=0) >= LEAST_PASSAGES)
     present = present[:, recurring]
-    weights = np.minimum(1, (_FULL_WEIGHT_ENTITIES / np.maximum(tally.breadths, 1)) ** 2)
+    usual = max(_FULL_WEIGHT_ENTITIES, np.median(tally.breadths) if tally.passage_ids else 0)
+    weights = np.minimum(1, (usual / np.maximum(tally.breadths, 1)) ** 2)
     weighed = csr_array(diags_array(weights) @ present)
     shared = triu((present.T @ weighed).multiply(present.T @ present >= LEAST_PASSAGES), 1, "coo")
     totals = weighed.sum(axis=0)

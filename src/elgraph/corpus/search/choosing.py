@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from elgraph.corpus.search.name import Name, overlap
+from elgraph.corpus.search.name import Name, is_inside, overlap
 from elgraph.corpus.search.phrases import LONGEST_NAME_WORDS
-from elgraph.corpus.search.terms import Word
+from elgraph.corpus.search.terms import Word, capitalised_runs
 from elgraph.documents import Link, Span
 from elgraph.graph.corpus.lookups import Key, corpus_entities
 from elgraph.graph.own.meanings import meanings
@@ -20,6 +20,7 @@ _SURE = 0.7  # a link this probable stands, whatever the corpus mentions
 TITLE_SCORE = 0.5
 # The weight of a meaning that the corpus never mentions. The logarithm of its mentions is added.
 ABSENT_WEIGHT = 0.3
+LEAST_SCORE = 0.15  # of any other
 _LEAST_LISTED_SCORE = 0.02
 _LISTED_OTHERS = 3
 _QUALIFIER = re.compile(r" ?[(（]([^()（）]{1,60})[)）]")
@@ -39,6 +40,7 @@ class Chooser:
         self._question, self._language = question, graph.build.language
         self._links = {(link.start, link.end): link for link in links}
         self._words, self._telling = words, [word for word in words if word.is_telling]
+        self._runs = capitalised_runs(question, words)
         self._titles = dict([*self._written_titles(), *self._implied_titles()])
         references = {each.reference for link in links for each in link.candidates}
         references.update(link.reference for link in links)
@@ -72,6 +74,10 @@ class Chooser:
         is_sure = is_the_users(link) or (is_detected and not is_bare and link.confidence >= _SURE)
         key = self._keys.get(link.reference, nil_id(link.text, self._language)) if is_sure else ranked[0]
         if key not in self._entities or not (is_sure or mentions[key]):
+            return None
+        # The "United" of "Hereford United" is no country.
+        least = _SURE if any(is_inside(span, run) for run in self._runs) else LEAST_SCORE
+        if scores.get(key, 1) < least and not is_the_users(link):
             return None
         likely = (each for each in ranked if each != key and scores[each] >= _LEAST_LISTED_SCORE)
         others = tuple(self._entities[each] for each in likely if mentions[each])

@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from elgraph.corpus.search.choosing import Chooser, is_the_users
 from elgraph.corpus.search.name import Name, is_inside, overlap
 from elgraph.corpus.search.phrases import LONGEST_NAME_WORDS, possible_names
-from elgraph.corpus.search.terms import Word, words_of
+from elgraph.corpus.search.short_forms import short_forms
+from elgraph.corpus.search.terms import Word, capitalised_runs, words_of
 from elgraph.documents import Link, Span
 from elgraph.graph.corpus.lookups import Key, corpus_entities
 from elgraph.graph.own.meanings import sole_meanings
 from elgraph.graph.queries import Graph
 from elgraph.references import ID, is_reference
-from elgraph.wiki.names import MAX_NAME_CHARACTERS, without_qualifier
+from elgraph.wiki.names import MAX_NAME_CHARACTERS, without_legal_form, without_qualifier
 
 if TYPE_CHECKING:
     from elgraph.linker.linker import Linker
 
 _CANDIDATES = 8
+# Lucene takes 1,024 clauses. A long question's point is mostly at its end.
+_MOST_ENTITIES, _MOST_WORDS = 12, 100
 _LONGEST_ID = 1_000
 # "Q3" is more often a quarter than Wikidata's "life".
 _WIKI_ID = re.compile(r"Q\d{2,}|https?://\S+")
@@ -27,6 +30,7 @@ _ID_AMONG_WORDS = re.compile(r"(?<!\S)(?:(?:id|nil):\S*\w|(?=\S*\d)(?=\S*[^\W\d]
 
 class Reading(NamedTuple):
     names: list[Name]
+    short_forms: list[Name]
     words: list[str]
 
 
@@ -41,8 +45,21 @@ def read_question(linker: "Linker", question: str) -> Reading:
             names.append(name)
     rest = [word for word in words if not any(overlap(word.span, name.span) for name in names)]
     telling = [word for word in rest if word.is_telling]
-    sought = telling if telling or names else rest
-    return Reading(sorted(names), list(dict.fromkeys(word.text for word in sought)))
+    sought = {word.span: word.text for word in (telling if telling or names else rest)}
+    runs = capitalised_runs(question, words)
+    unresolved = [run for run in runs if not any(is_inside(run, n.span) or run == n.span for n in names)]
+    for start, end in unresolved:
+        # A name that found no entity is sought as a phrase too, and without its "Inc" or "F.C.".
+        cut = start + len(without_legal_form(question[start:end], graph.build.language))
+        sought = {span: text for span, text in sought.items() if not cut <= span[0] < end}
+        if not any(overlap((start, cut), name.span) for name in names):
+            sought[start, cut] = question[start:cut]
+    names = list({name.key: name for name in sorted(names)}.values())[-_MOST_ENTITIES:]
+    return Reading(
+        names,
+        short_forms(graph, question, names, unresolved)[-_MOST_ENTITIES:],
+        list(dict.fromkeys(sought[span] for span in sorted(sought)))[-_MOST_WORDS:],
+    )
 
 
 def _by_id(graph: Graph, question: str, has_catalogue: bool) -> Iterator[Name]:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from elgraph.corpus.search.name import Name
+from elgraph.corpus.search.question import Reading
 from elgraph.corpus.search.terms import name_query, word_query
 from elgraph.graph.corpus import matching
+from elgraph.graph.corpus.lookups import Key
 from elgraph.graph.corpus.matching import Evidence, all_of, any_of, filtered, phrase, without
 from elgraph.graph.corpus.size import CorpusSize
 from elgraph.graph.queries import Graph
@@ -16,6 +18,7 @@ from elgraph.wiki.names import name_key, without_qualifier
 ENTITY_WEIGHT = 2.0  # beside a word that is as rare
 # What a name is worth where it has no link to its entity. Any link is worth more.
 UNLINKED_WEIGHT = 0.1
+SHORT_FORM_WEIGHT = 0.25  # of an unknown entity with a part of a name, beside the entity with all of it
 # Of the wiki's links with a name, the share that must lead to an entity for the name to mean nothing else.
 LEAST_NAME_SHARE = 0.8
 _UNLINKED_COUNT = 0.1  # as how many links a name of an entity counts that no link uses
@@ -26,18 +29,18 @@ _COMMON_SPELLINGS = 8
 
 class _Sought(NamedTuple):
     name: Name
-    sample: list[str]  # passages that mention it: all of them, unless it is a hub
-    is_hub: bool
+    is_hub: bool  # its sample lacks some of its mentions
     as_linked: str  # a query for the names that its mentions use
     own_names: list[str]  # those of its name and title that mean nothing else
     shared_name: str  # the question's name for it, if that may mean something else
 
 
-def best_passages(
-    graph: Graph, size: CorpusSize, names: Sequence[Name], words: Sequence[str], top: int
-) -> dict[str, float]:
+def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) -> dict[str, float]:
     """Their scores by element id, best first."""
-    language, sought = graph.build.language, _sought(graph, names, max(_LEAST_SAMPLE, 3 * top))
+    (names, short_forms, words), language = reading, graph.build.language
+    keys, sample_size = [name.key for name in names + short_forms], max(_LEAST_SAMPLE, 3 * top)
+    samples = matching.sample_mentions(graph, keys, sample_size) if keys else {}
+    sought = _sought(graph, names, samples, sample_size)
     by_words = any_of(word_query(word, language) for word in words)
 
     def as_text(texts: Sequence[str]) -> str:
@@ -55,9 +58,9 @@ def best_passages(
     word_scores = {id_: score for found in matches for id_, score in found.items()}
     by_words_alone, by_name = matches[0], matches[1 : 1 + len(sought)]
 
-    ids = set(word_scores).union(*(each.sample for each in sought))
+    ids = set(word_scores).union(id_ for sample in samples.values() for id_, _ in sample)
     doubted = set(by_words_alone).union(*by_name) if any(name.entity.known for name in names) else set()
-    evidence = matching.evidence_in(graph, ids, [name.key for name in names], doubted)
+    evidence = matching.evidence_in(graph, ids, keys, doubted)
     spellings = {name_key(name.spelling, language) for name in names if name.entity.known}
     scores = {}
     for id_, found in evidence.items():
@@ -70,17 +73,21 @@ def best_passages(
             )
             for each, spelt in zip(sought, by_name, strict=True)
         )
+        score += SHORT_FORM_WEIGHT * sum(
+            _rarity(each, size) * _presence(each, found, size) for each in short_forms
+        )
         if score or (id_ in by_words_alone and spellings.isdisjoint(taken)):
             scores[id_] = ENTITY_WEIGHT * score + word_scores.get(id_, 0)
     best = sorted(scores, key=lambda id_: (-round(scores[id_], 6), evidence[id_][:2]))[:top]
     return {id_: scores[id_] for id_ in best}
 
 
-def _sought(graph: Graph, names: Sequence[Name], sample_size: int) -> list[_Sought]:
+def _sought(
+    graph: Graph, names: Sequence[Name], samples: dict[Key, list[tuple[str, str]]], sample_size: int
+) -> list[_Sought]:
     if not names:
         return []
     language = graph.build.language
-    samples = matching.sample_mentions(graph, [name.key for name in names], sample_size)
     texts = [list(dict.fromkeys([name.spelling, without_qualifier(name.entity.name)])) for name in names]
     keys = list({name_key(text, language) for each in texts for text in each})
     rows, places = graph.candidates(keys)
@@ -102,9 +109,7 @@ def _sought(graph: Graph, names: Sequence[Name], sample_size: int) -> list[_Soug
             any_of(phrase(text) for text, _ in common),
             name.spelling * (name.spelling not in own),
         )
-        found.append(
-            _Sought(name, [id_ for id_, _ in sample], name.entity.mentions > sample_size, linked, own, shared)
-        )
+        found.append(_Sought(name, name.entity.mentions > sample_size, linked, own, shared))
     return found
 
 

@@ -29,9 +29,6 @@ from elgraph.wiki.names import name_key
 if TYPE_CHECKING:
     from elgraph.linker.linker import Linker
 
-# Lucene takes 1,024 clauses. A long question's point is mostly at its end.
-_MOST_ENTITIES, _MOST_WORDS = 12, 100
-
 
 def search(linker: "Linker", question: str, *, top: int = 10) -> SearchResult:
     """The `top` passages of the indexed corpus for a question, a name or an entity's id."""
@@ -58,9 +55,8 @@ def _search(linker: "Linker", question: str, top: int) -> SearchResult:
     graph = linker.graph
     size, language = filled_size(graph), graph.build.language
     reading = read_question(linker, question)
-    names = list({name.key: name for name in reading.names}.values())[-_MOST_ENTITIES:]
-    words = reading.words[-_MOST_WORDS:]
-    scores = best_passages(graph, size, names, words, top)
+    names, words = reading.names, reading.words
+    scores = best_passages(graph, size, reading, top)
     stored = stored_passages(graph, scores)
     entities = corpus_entities(graph, mentioned_keys(stored.values()))
     unlinked = {
@@ -76,7 +72,7 @@ def _search(linker: "Linker", question: str, top: int) -> SearchResult:
 
     def matched(passage: StoredPassage) -> set[Key]:
         by_words = {key for start, end, key, _ in passage.mentions if has_word(passage.text[start:end])}
-        return by_words.union(name.key for name in names)
+        return by_words.union(name.key for name in names + reading.short_forms)
 
     passages = (
         stored[id_].shown(entities, matched(stored[id_]), scores[id_]) for id_ in scores if id_ in stored

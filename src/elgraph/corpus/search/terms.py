@@ -1,9 +1,10 @@
 """A question's words, and the full-text query for each."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -13,11 +14,13 @@ from elgraph.documents import Span
 from elgraph.graph.corpus.matching import all_of, any_of, phrase, prefix
 from elgraph.languages import rules_of
 from elgraph.wiki import chinese
+from elgraph.wiki.names import name_key
 
 # As the index cuts text: "U.S.", "O'Neil" and "1,000" are one word, and Chinese stands apart.
 _LETTER = r"[[\p{L}\p{N}\p{M}_]--\p{Han}]"
 _WORD = regex.compile(rf"(\p{{Han}}+)|{_LETTER}+(?:(?:[.'’&-]|(?<=\d),(?=\d)){_LETTER}+)*", regex.V1)
 _CONTRACTION = regex.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$")
+_ACCENTED = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.V1)
 _LONGEST_WORD = 255
 _SHORTEST_STEM = 4
 _STEMMERS = {
@@ -46,6 +49,16 @@ def words_of(text: str, language: str) -> list[Word]:
         return is_acronym or _CONTRACTION.sub("", word.lower()) not in stop_words
 
     return [Word(start, end, text[start:end], is_telling(text[start:end])) for start, end in _spans(text)]
+
+
+def capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
+    """Each stretch of two or more capitalised words, which may be one name whatever its words mean."""
+    runs: list[Span] = []
+    for first, second in pairwise(words):
+        are_capitalised = all(word.is_telling and word.text[0].isupper() for word in (first, second))
+        if are_capitalised and text[first.end : second.start].isspace():
+            runs.append((runs.pop()[0] if runs and runs[-1][1] == first.end else first.start, second.end))
+    return runs
 
 
 def _spans(text: str) -> Iterator[Span]:
@@ -85,4 +98,11 @@ def word_query(word: str, language: str) -> str:
 
 
 def _exactly(text: str, language: str) -> str:
-    return any_of(map(phrase, [text, chinese.simplify(text)] if chinese.is_chinese(language) else [text]))
+    """As it is written, and as a document without accents or in simplified script would have it."""
+    if chinese.is_chinese(language):
+        return any_of(map(phrase, [text, chinese.simplify(text)]))
+    return any_of(map(phrase, [text, without_accents(text)]))
+
+
+def without_accents(text: str) -> str:
+    return _ACCENTED.sub(lambda letter: name_key(letter[0], "en"), text)
