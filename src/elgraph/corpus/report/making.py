@@ -64,7 +64,8 @@ class _Maker:
         found = {
             number: EntityCount(*described[key][:5], documents, mentions)
             for number, (key, documents, mentions) in counts
-            if key in described
+            # The detector takes a stray initial for a name.
+            if key in described and (described[key].known or len(described[key].name.encode()) > 1)
         }
         # The most mentioned first.
         self._entities = dict(
@@ -75,8 +76,9 @@ class _Maker:
         tally, entities = self._tally, self._entities
         scorer = PairScorer(self._graph, tally)
         pairs = self._whole(scorer.best(self._top))
-        network = self._whole(network_of(scorer, list(entities), pairs))
-        by_type = self._by_type()
+        ranked = self._by_type()
+        network = self._whole(network_of(scorer, _in_turns(ranked)))
+        by_type = {type_: numbers[: self._top] for type_, numbers in ranked.items()}
         unknown = [number for number, entity in entities.items() if not entity.known]
         recurring = [number for number in unknown if entities[number].mentions > 1 and self._recurs(number)]
         leaders = [self._leaders(field) for field in fields]
@@ -91,8 +93,8 @@ class _Maker:
             tally.in_documents.shape[0],
             len(tally.passage_ids),
             int(tally.mentions.sum()),
-            len(entities) - len(unknown),
-            len(unknown),
+            known := sum(each.known for each in self._described.values()),
+            len(self._described) - known,
             {type_: tuple(map(entities.__getitem__, numbers)) for type_, numbers in by_type.items()},
             tuple(map(self._pair, pairs)),
             tuple(entities[number] for number in recurring[: self._top]),
@@ -106,7 +108,7 @@ class _Maker:
         return self._entities[number].documents > 1 or self._tally.in_documents.shape[0] == 1
 
     def _whole(self, pairs: Iterable[ScoredPair]) -> list[ScoredPair]:
-        """Without those that lost an entity while the report was made."""
+        """Without those of an entity that is not listed."""
         return [pair for pair in pairs if pair.first in self._entities and pair.second in self._entities]
 
     def _by_type(self) -> dict[str, list[int]]:
@@ -117,7 +119,7 @@ class _Maker:
             lists[names.setdefault(type_key(type_), type_)].append(number)
         last = [*TYPES, UNTYPED]
         order = [*(type_ for type_ in lists if type_ not in last), *last]
-        return {type_: lists[type_][: self._top] for type_ in order if type_ in lists}
+        return {type_: lists[type_] for type_ in order if type_ in lists}
 
     def _pair(self, pair: ScoredPair) -> Pair:
         first, second = self._entities[pair.first], self._entities[pair.second]
@@ -167,6 +169,17 @@ class _Maker:
             examples,
             {entity: [rows[place] for rows in series] for place, entity in enumerate(entities)},
         )
+
+
+def _in_turns(by_type: dict[str, list[int]]) -> list[int]:
+    """People and organisations take turns with places, which news names far more often."""
+    minor = ("work", "event", "product", "other")
+    turns = [
+        (place * (1 + 3 * (type_ in minor)), number)
+        for type_ in by_type
+        for place, number in enumerate(by_type[type_], 1)
+    ]
+    return [number for _, number in sorted(turns, key=lambda turn: turn[0])]
 
 
 def _field_counts(field: FieldTally, leaders: list[dict[int, EntityCount]]) -> FieldCounts:

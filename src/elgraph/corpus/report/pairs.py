@@ -20,8 +20,8 @@ from elgraph.corpus.report.tally import Tally
 from elgraph.graph.corpus.lookups import Key, StoredPassage, stored_passages
 from elgraph.graph.queries import Graph
 
-LEAST_PASSAGES = 2
-_SIGNIFICANT = 3.84  # chance gives a higher G² one time in twenty
+_LEAST_PASSAGES = 2
+SIGNIFICANT = 3.84  # chance gives a higher G² one time in twenty
 _FULL_WEIGHT_ENTITIES = 5  # a passage may name this many, or as many as the median one, and count fully
 _DOUBTED_PASSAGES = 3  # among so many pairs, some meet this often by luck
 _SAMPLED_PASSAGES = 12
@@ -52,15 +52,15 @@ class ScoredPair(NamedTuple):
 
 def associations(tally: Tally) -> Associations:
     present = tally.in_passages.astype(bool).astype(np.float64)
-    recurring = np.flatnonzero(present.sum(axis=0) >= LEAST_PASSAGES)
+    recurring = np.flatnonzero(present.sum(axis=0) >= _LEAST_PASSAGES)
     present = present[:, recurring]
     usual = max(_FULL_WEIGHT_ENTITIES, np.median(tally.breadths) if tally.passage_ids else 0)
     weights = np.minimum(1, (usual / np.maximum(tally.breadths, 1)) ** 2)
     weighed = csr_array(diags_array(weights) @ present)
-    shared = triu((present.T @ weighed).multiply(present.T @ present >= LEAST_PASSAGES), 1, "coo")
+    shared = triu((present.T @ weighed).multiply(present.T @ present >= _LEAST_PASSAGES), 1, "coo")
     totals = weighed.sum(axis=0)
     ratios = signed_g2(shared.data, totals[shared.row], totals[shared.col], weights.sum())
-    kept = np.flatnonzero(ratios >= _SIGNIFICANT)
+    kept = np.flatnonzero(ratios >= SIGNIFICANT)
     kept = kept[np.argsort(-ratios[kept], kind="stable")]
     return Associations(recurring[shared.row[kept]], recurring[shared.col[kept]], ratios[kept])
 
@@ -103,7 +103,8 @@ class PairScorer:
             self._scored[place] = self._score(
                 place, rows, [stored[id_] for id_ in samples[place] if id_ in stored]
             )
-        return [self._scored[place] for place in places]
+        # Weighing may favour a pair that, by its plain counts, is no commoner than by chance.
+        return [pair for pair in map(self._scored.__getitem__, places) if pair.passages > pair.expected]
 
     def _shared(self, place: int) -> Ints:
         first, second = (self._tally.passages_of(ends[place])[0] for ends in self.all[:2])

@@ -93,7 +93,9 @@ function axis({ buckets }) {
   const label = (bucket) => html("span", {}, bucket.value);
   const ends = html("div", { class: "ends" }, [...new Set([buckets[0], buckets.at(-1)])].map(label));
   const step = Math.ceil(buckets.length / AXIS_LABELS);
-  const ticks = buckets.map((bucket, place) => html("div", {}, place % step === Math.floor(step / 2) && label(bucket)));
+  const ticks = buckets.map((bucket, place) =>
+    html("div", {}, place % step === Math.floor(step / 2) && label(bucket)),
+  );
   return html("figcaption", {}, ends, html("div", { class: "ticks" }, ticks));
 }
 
@@ -109,7 +111,10 @@ function heatMap(counts, field, entities, pick) {
     );
     const row = { class: "heat", "--tint": tint(entity.type), onclick: () => pick(entity) };
     const label = html("span", { class: "label" }, entity.name);
-    return showing(entity, html("button", row, label, html("span", { class: cells.length > 60 ? "dense" : "" }, cells)));
+    return showing(
+      entity,
+      html("button", row, label, html("span", { class: cells.length > 60 ? "dense" : "" }, cells)),
+    );
   });
   return html("div", { class: "heat-map" }, rows);
 }
@@ -117,13 +122,23 @@ function heatMap(counts, field, entities, pick) {
 const LABEL_FONT = "12px system-ui, sans-serif";
 const LABEL_HEIGHT = 16;
 
+function clipped(name, length) {
+  const letters = Array.from(name.length > length ? name.replace(/ \(.*\)$/, "") : name);
+  return letters.length > length
+    ? `${letters
+        .slice(0, length - 1)
+        .join("")
+        .trim()}…`
+    : letters.join("");
+}
+
 function drawNetwork(ties, width, pick) {
   const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: LABEL_FONT });
   const nodes = [...new Set(ties.flatMap((tie) => [tie.first, tie.second]))];
   const most = largest(nodes.map((node) => node.documents));
   const strongest = largest(ties.map((tie) => tie.score));
   for (const node of nodes) {
-    node.label = shorten(node.name, width < 500 ? 17 : 25);
+    node.label = clipped(node.name, width < 500 ? 20 : 28);
     node.radius = 5 + 13 * Math.sqrt(node.documents / most);
     node.width = Math.max(2 * node.radius, ruler.measureText(node.label).width) + 12;
     node.height = 2 * node.radius + LABEL_HEIGHT + 6;

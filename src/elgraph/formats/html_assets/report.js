@@ -8,11 +8,14 @@ const report = JSON.parse(byId("data").textContent);
 const { entities, pairs } = report;
 for (const pair of pairs) [pair.first, pair.second] = [entities[pair.first], entities[pair.second]];
 for (const counts of report.by) for (const bucket of counts.buckets) bucket.counts = counts;
+const busiest = entities.toSorted((a, b) => b.documents - a.documents).slice(0, HEAT_ROWS);
 const among = (all, numbers) => numbers.map((place) => all[place]);
 const pairsOf = (entity) => pairs.filter((pair) => pair.first === entity || pair.second === entity);
 const partner = (pair, entity) => (pair.first === entity ? pair.second : pair.first);
-const heading = (type) => PLURALS[type] ?? (TYPES.includes(type) ? `${type[0].toUpperCase()}${type.slice(1)}s` : type);
-const byField = (counts) => `By ${counts.field}${isOrdered(counts) && counts.per !== "range" ? `, per ${counts.per}` : ""}`;
+const heading = (type) =>
+  PLURALS[type] ?? (TYPES.includes(type) ? `${type[0].toUpperCase()}${type.slice(1)}s` : type);
+const byField = (counts) =>
+  `By ${counts.field}${isOrdered(counts) && counts.per !== "range" ? `, per ${counts.per}` : ""}`;
 
 function card(kind, title, note, ...content) {
   return html("section", { class: `card ${kind}` }, html("h3", {}, title, html("small", {}, note)), ...content);
@@ -24,7 +27,9 @@ const orElse = (rows, text) => (rows.length ? rows : html("p", { class: "muted" 
 
 function examples(subject) {
   const piece = (each) =>
-    Array.isArray(each) ? html(each[2] ? "mark" : "span", { title: each[1] ?? "An unknown name" }, each[0]) : each;
+    Array.isArray(each)
+      ? html(each[2] ? "mark" : "span", { title: each[1] ?? "An unknown name" }, each[0])
+      : each;
   return [
     html("h3", {}, "Example passages"),
     ...subject.examples.map((example) =>
@@ -40,13 +45,23 @@ function examples(subject) {
 
 function aboutEntity(entity) {
   const isWebPage = /^https?:\/\//i.test(entity.url ?? "");
-  const ties = pairsOf(entity).sort((a, b) => b.score - a.score).slice(0, PANEL_ROWS);
+  const ties = pairsOf(entity)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, PANEL_ROWS);
   const facts = [entity.type, counted(entity.documents, "document"), counted(entity.mentions, "mention")];
   return [
     html("h2", {}, isWebPage ? html("a", { href: entity.url, target: "_blank" }, entity.name) : entity.name),
-    html("p", { class: "muted" }, [...facts, entity.entity_id !== entity.name && entity.entity_id].filter(Boolean).join(" · ")),
+    html(
+      "p",
+      { class: "muted" },
+      [...facts, entity.entity_id !== entity.name && entity.entity_id].filter(Boolean).join(" · "),
+    ),
     ties.length > 0 && html("h3", {}, "Goes with", html("small", {}, "score")),
-    html("div", {}, pairBars(ties, pick, (pair) => partner(pair, entity).name)),
+    html(
+      "div",
+      {},
+      pairBars(ties, pick, (pair) => partner(pair, entity).name),
+    ),
     ...examples(entity),
     ...report.by.flatMap((counts, field) => [
       html("h3", {}, byField(counts), html("small", {}, "documents")),
@@ -71,13 +86,17 @@ function aboutPair(pair) {
 }
 
 function aboutBucket(bucket) {
-  const rows = entityBars(bucket.entities, (counted) => {
-    const entity = entities.find((each) => each.entity_id === counted.entity_id && each.name === counted.name);
+  const rows = entityBars(bucket.entities, (row) => {
+    const entity = entities.find((each) => each.entity_id === row.entity_id && each.name === row.name);
     if (entity) pick(entity);
   });
   return [
     html("h2", {}, `${bucket.counts.field}: ${bucket.counts.per === "week" ? "week of " : ""}${bucket.value}`),
-    html("p", { class: "muted" }, `${counted(bucket.documents, "document")} · ${counted(bucket.mentions, "mention")}`),
+    html(
+      "p",
+      { class: "muted" },
+      `${counted(bucket.documents, "document")} · ${counted(bucket.mentions, "mention")}`,
+    ),
     html("h3", {}, "Most mentioned", html("small", {}, "documents")),
     html("div", {}, orElse(rows, "Nothing.")),
   ];
@@ -114,7 +133,6 @@ function fieldSection(counts, field) {
     counts.other && `${counted(counts.other, "document")} with another value`,
     counts.missing && `${counted(counts.missing, "document")} without one`,
   ].filter(Boolean);
-  const busiest = entities.toSorted((a, b) => b.documents - a.documents).slice(0, HEAT_ROWS);
   const values = counts.buckets.map((bucket) => bucket.documents);
   return section(
     `field-${field}`,
@@ -130,7 +148,11 @@ function fieldSection(counts, field) {
 }
 
 const network = among(pairs, report.network);
-const drawing = html("div", { class: "card", id: "drawing", onclick: (event) => event.target.matches("svg") && pick(null) });
+const drawing = html("div", {
+  class: "card",
+  id: "drawing",
+  onclick: (event) => event.target.matches("svg") && pick(null),
+});
 const totals = {
   documents: report.documents,
   mentions: report.mentions,
@@ -140,21 +162,51 @@ const totals = {
 const unknownBars = entityBars(among(entities, report.unknown), pick, (entity) => entity.type);
 
 document.querySelector("main").append(
-  html("dl", {}, Object.entries(totals).map(([name, count]) => html("div", {}, html("dt", {}, name), html("dd", {}, number(count))))),
-  section("network", "Who goes with whom", "A line joins two that share passages more than by chance. Pick a name or a line to read some.", drawing),
+  html(
+    "dl",
+    {},
+    Object.entries(totals).map(([name, count]) =>
+      html("div", {}, html("dt", {}, name), html("dd", {}, number(count))),
+    ),
+  ),
+  section(
+    "network",
+    "Who goes with whom",
+    "A line joins two that share passages more than by chance. Pick a name or a line to read some.",
+    drawing,
+  ),
   section(
     "types",
     "Most mentioned",
     "By the number of documents that name each.",
-    html("div", { class: "cards" }, orElse(report.types.map(([type, listed]) => card("", heading(type), "documents", entityBars(among(entities, listed), pick))), "No names were found.")),
+    html(
+      "div",
+      { class: "cards" },
+      orElse(
+        report.types.map(([type, listed]) =>
+          card("", heading(type), "documents", entityBars(among(entities, listed), pick)),
+        ),
+        "No names were found.",
+      ),
+    ),
   ),
-  ...report.by.map(fieldSection),
   html(
     "div",
     { class: "cards" },
-    section("pairs", "Together more than by chance", "The score grows with the evidence.", card("", "Pair", "score", orElse(pairBars(among(pairs, report.together), pick), "None."))),
-    section("unknown", "Recurring unknown names", "The knowledge base lacks these.", card("", "Name", "documents", orElse(unknownBars, "None."))),
+    section(
+      "pairs",
+      "Together more than by chance",
+      "The score grows with the evidence.",
+      card("", "Pair", "score", orElse(pairBars(among(pairs, report.together), pick), "None.")),
+    ),
+    section(
+      "unknown",
+      "Recurring unknown names",
+      "The knowledge base lacks these.",
+      card("", "Name", "documents", orElse(unknownBars, "None.")),
+    ),
   ),
+  ...report.by.map(fieldSection),
 );
 
 // A narrow page has room for the first ties only.
@@ -163,9 +215,11 @@ new ResizeObserver(([{ contentRect }]) => {
   const width = Math.round(contentRect.width);
   if (width < 100 || Math.abs(width - drawnWidth) < 40) return;
   drawnWidth = width;
-  const ties = network.slice(0, Math.max(24, width / 12));
+  const ties = network.slice(0, Math.max(24, width / 14));
   requestAnimationFrame(() => {
-    drawing.replaceChildren(...(ties.length ? drawNetwork(ties, width, pick) : ["No two entities go together more than by chance."]));
+    drawing.replaceChildren(
+      ...(ties.length ? drawNetwork(ties, width, pick) : ["No two entities go together more than by chance."]),
+    );
     light();
   });
 }).observe(drawing);
@@ -175,4 +229,4 @@ document.querySelector("main").addEventListener("click", (event) => {
   event.target.closest(".picked")?.scrollIntoView({ block: "nearest" });
 });
 
-if (entities.length) show(network[0]?.first ?? entities[0]);
+if (entities.length) show(busiest[0]);
