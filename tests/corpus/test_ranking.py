@@ -34,7 +34,10 @@ def test_the_best_passages_of_hubs_are_found_beyond_their_samples(tiny_graph, ti
             entities = corpus_entities(graph, map(tiny_wiki.id, titles))
             names = [Name((0, 0), key, entity, entity.name) for key, entity in entities.items()]
             return documents(
-                graph, list(best_passages(graph, filled_size(graph), Reading(names, [], words), 1))
+                graph,
+                list(
+                    best_passages(graph, filled_size(graph), Reading(names, [], dict.fromkeys(words, 1)), 1)
+                ),
             )
 
         assert best(["Sun", "Venus"], []) == ["both"]

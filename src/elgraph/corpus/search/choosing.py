@@ -16,11 +16,9 @@ from elgraph.references import PAGE
 from elgraph.wiki.names import name_key
 
 _SURE = 0.7  # a link this probable stands, whatever the corpus mentions
-# The least score of an entity for a question that is just its title.
-TITLE_SCORE = 0.5
-# The weight of a meaning that the corpus never mentions. The logarithm of its mentions is added.
-ABSENT_WEIGHT = 0.3
-LEAST_SCORE = 0.15  # of any other
+_LEAST_SCORE = 0.3  # of a meaning that the linker did not choose
+_TITLE_SCORE = 0.5  # the least score of an entity for a question that is just its title
+_ABSENT_WEIGHT = 0.3  # of a meaning that the corpus never mentions; the logarithm of its mentions is added
 _LEAST_LISTED_SCORE = 0.02
 _LISTED_OTHERS = 3
 _QUALIFIER = re.compile(r" ?[(（]([^()（）]{1,60})[)）]")
@@ -65,34 +63,53 @@ class Chooser:
     def choose(self, link: Link, is_detected: bool) -> Name | None:
         """None if the name is better sought as words."""
         span, scores = (link.start, link.end), self._scores(link)
+        name, linked = name_key(link.text, self._language), self._linked(link)
         if is_bare := all(overlap(word.span, span) for word in self._telling):
-            scores |= {
-                key: max(scores[key], TITLE_SCORE) for key in scores if self._has_title(key, link.text)
-            }
-        mentions = {key: self._entities[key].mentions if key in self._entities else 0 for key in scores}
-        ranked = sorted(scores, key=lambda key: -scores[key] * (ABSENT_WEIGHT + math.log1p(mentions[key])))
-        is_sure = is_the_users(link) or (is_detected and not is_bare and link.confidence >= _SURE)
-        key = self._keys.get(link.reference, nil_id(link.text, self._language)) if is_sure else ranked[0]
-        if key not in self._entities or not (is_sure or mentions[key]):
-            return None
+            scores |= {key: max(scores[key], _TITLE_SCORE) for key in scores if self._title_key(key) == name}
+        ranked = sorted(
+            scores, key=lambda key: -scores[key] * (_ABSENT_WEIGHT + math.log1p(self._mentions(key)))
+        )
         # The "United" of "Hereford United" is no country.
-        least = _SURE if any(is_inside(span, run) for run in self._runs) else LEAST_SCORE
-        if scores.get(key, 1) < least and not is_the_users(link):
+        is_part = any(is_inside(span, run) for run in self._runs)
+        likely = [
+            key
+            for key in ranked
+            if scores[key] >= (_SURE if is_part else 0 if key == linked else _LEAST_SCORE)
+            and not self._is_far_fetched(link, key)
+        ]
+        is_sure = is_detected and link.confidence >= _SURE
+        stands = not is_bare and linked in likely and (is_sure or (link.title and self._mentions(linked)))
+        if is_the_users(link) or stands:
+            key = linked
+        elif likely and self._mentions(likely[0]):
+            key = likely[0]
+        else:
             return None
-        likely = (each for each in ranked if each != key and scores[each] >= _LEAST_LISTED_SCORE)
-        others = tuple(self._entities[each] for each in likely if mentions[each])
-        return Name(span, key, self._entities[key], link.text, others[:_LISTED_OTHERS])
+        listed = (each for each in ranked if each != key and scores[each] >= _LEAST_LISTED_SCORE)
+        others = tuple(self._entities[each] for each in listed if self._mentions(each))
+        entity = self._entities.get(key)
+        return entity and Name(span, key, entity, link.text, others[:_LISTED_OTHERS])
+
+    def _linked(self, link: Link) -> Key:
+        return self._keys.get(link.reference, nil_id(link.text, self._language))
 
     def _scores(self, link: Link) -> dict[Key, float]:
         """Of its candidates, and of the unknown entity with its name."""
         scores = {
             self._keys[each.reference]: each.score for each in link.candidates if each.reference in self._keys
         }
-        return {**scores, nil_id(link.text, self._language): 1 - sum(scores.values())}
+        return {**scores, nil_id(link.text, self._language): max(0, 1 - sum(scores.values()))}
 
-    def _has_title(self, key: Key, text: str) -> bool:
-        title = self._entities[key].title if key in self._entities else None
-        return title is not None and name_key(title, self._language) == name_key(text, self._language)
+    def _is_far_fetched(self, link: Link, key: Key) -> bool:
+        """Against the linker's NIL, "Clinton" may be Bill Clinton, but "Antara" is not Ankara."""
+        is_in_title = name_key(link.text, self._language) in self._title_key(key)
+        return link.title is None and isinstance(key, int) and not is_in_title
+
+    def _mentions(self, key: Key) -> int:
+        return self._entities[key].mentions if key in self._entities else 0
+
+    def _title_key(self, key: Key) -> str:
+        return name_key((key in self._entities and self._entities[key].title) or "", self._language)
 
     def _written_titles(self) -> Iterator[tuple[str, tuple[Span, Span]]]:
         """Each title that may end in a bracket, the longest first, with its span and that of its name."""

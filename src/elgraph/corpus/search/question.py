@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _CANDIDATES = 8
 # Lucene takes 1,024 clauses. A long question's point is mostly at its end.
 _MOST_ENTITIES, _MOST_WORDS = 12, 100
+_ASIDE_WEIGHT = 0.25
 _LONGEST_ID = 1_000
 # "Q3" is more often a quarter than Wikidata's "life".
 _WIKI_ID = re.compile(r"Q\d{2,}|https?://\S+")
@@ -30,8 +31,8 @@ _ID_AMONG_WORDS = re.compile(r"(?<!\S)(?:(?:id|nil):\S*\w|(?=\S*\d)(?=\S*[^\W\d]
 
 class Reading(NamedTuple):
     names: list[Name]
-    short_forms: list[Name]
-    words: list[str]
+    lesser_names: list[Name]  # short forms of those, and names in an aside
+    words: dict[str, float]  # with their weights
 
 
 def read_question(linker: "Linker", question: str) -> Reading:
@@ -43,23 +44,30 @@ def read_question(linker: "Linker", question: str) -> Reading:
     for name in (*_by_id(graph, question, has_catalogue), *_linked(linker, question, words, has_catalogue)):
         if not any(overlap(name.span, other.span) for other in names):
             names.append(name)
-    rest = [word for word in words if not any(overlap(word.span, name.span) for name in names)]
-    telling = [word for word in rest if word.is_telling]
-    sought = {word.span: word.text for word in (telling if telling or names else rest)}
+    # In "Rabobank (cycling team)", which found no title, the end only tells which Rabobank is meant.
+    aside = len(without_qualifier(question)) or len(question)
     runs = capitalised_runs(question, words)
     unresolved = [run for run in runs if not any(is_inside(run, n.span) or run == n.span for n in names)]
+    texts = _other_words(question, words, names, unresolved, graph.build.language)
+    main = list({name.key: name for name in sorted(names) if name.span[0] < aside}.values())[-_MOST_ENTITIES:]
+    lesser = short_forms(graph, question, main, unresolved) + [n for n in names if n.span[0] >= aside]
+    weights = {texts[span]: _ASIDE_WEIGHT if span[0] >= aside else 1.0 for span in sorted(texts)}
+    return Reading(main, lesser[-_MOST_ENTITIES:], dict(list(weights.items())[-_MOST_WORDS:]))
+
+
+def _other_words(
+    question: str, words: list[Word], names: list[Name], unresolved: list[Span], language: str
+) -> dict[Span, str]:
+    rest = [word for word in words if not any(overlap(word.span, name.span) for name in names)]
+    telling = [word for word in rest if word.is_telling]
+    texts = {word.span: word.text for word in (telling if telling or names else rest)}
     for start, end in unresolved:
         # A name that found no entity is sought as a phrase too, and without its "Inc" or "F.C.".
-        cut = start + len(without_legal_form(question[start:end], graph.build.language))
-        sought = {span: text for span, text in sought.items() if not cut <= span[0] < end}
+        cut = start + len(without_legal_form(question[start:end], language))
+        texts = {span: text for span, text in texts.items() if not cut <= span[0] < end}
         if not any(overlap((start, cut), name.span) for name in names):
-            sought[start, cut] = question[start:cut]
-    names = list({name.key: name for name in sorted(names)}.values())[-_MOST_ENTITIES:]
-    return Reading(
-        names,
-        short_forms(graph, question, names, unresolved)[-_MOST_ENTITIES:],
-        list(dict.fromkeys(sought[span] for span in sorted(sought)))[-_MOST_WORDS:],
-    )
+            texts[start, cut] = question[start:cut]
+    return texts
 
 
 def _by_id(graph: Graph, question: str, has_catalogue: bool) -> Iterator[Name]:

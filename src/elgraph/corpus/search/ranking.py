@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from elgraph.corpus.search.name import Name
 from elgraph.corpus.search.question import Reading
-from elgraph.corpus.search.terms import name_query, word_query
+from elgraph.corpus.search.terms import name_query, respelt, word_query
 from elgraph.graph.corpus import matching
 from elgraph.graph.corpus.lookups import Key
-from elgraph.graph.corpus.matching import Evidence, all_of, any_of, filtered, phrase, without
+from elgraph.graph.corpus.matching import Evidence, all_of, any_of, filtered, phrase, weighted, without
 from elgraph.graph.corpus.size import CorpusSize
 from elgraph.graph.queries import Graph
 from elgraph.wiki.names import name_key, without_qualifier
@@ -18,7 +18,7 @@ from elgraph.wiki.names import name_key, without_qualifier
 ENTITY_WEIGHT = 2.0  # beside a word that is as rare
 # What a name is worth where it has no link to its entity. Any link is worth more.
 UNLINKED_WEIGHT = 0.1
-SHORT_FORM_WEIGHT = 0.25  # of an unknown entity with a part of a name, beside the entity with all of it
+LESSER_WEIGHT = 0.25  # of a name's short form, beside the name
 # Of the wiki's links with a name, the share that must lead to an entity for the name to mean nothing else.
 LEAST_NAME_SHARE = 0.8
 _UNLINKED_COUNT = 0.1  # as how many links a name of an entity counts that no link uses
@@ -37,11 +37,12 @@ class _Sought(NamedTuple):
 
 def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) -> dict[str, float]:
     """Their scores by element id, best first."""
-    (names, short_forms, words), language = reading, graph.build.language
-    keys, sample_size = [name.key for name in names + short_forms], max(_LEAST_SAMPLE, 3 * top)
+    (names, lesser_names, words), language = reading, graph.build.language
+    keys, sample_size = [name.key for name in names + lesser_names], max(_LEAST_SAMPLE, 3 * top)
     samples = matching.sample_mentions(graph, keys, sample_size) if keys else {}
     sought = _sought(graph, names, samples, sample_size)
-    by_words = any_of(word_query(word, language) for word in words)
+    terms = [weighted(word_query(word, language), weight) for word, weight in words.items()]
+    by_words = any_of([*terms, respelt(words)])
 
     def as_text(texts: Sequence[str]) -> str:
         return any_of(name_query(text, language) for text in texts)
@@ -73,8 +74,8 @@ def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) ->
             )
             for each, spelt in zip(sought, by_name, strict=True)
         )
-        score += SHORT_FORM_WEIGHT * sum(
-            _rarity(each, size) * _presence(each, found, size) for each in short_forms
+        score += LESSER_WEIGHT * sum(
+            _rarity(each, size) * _presence(each, found, size) for each in lesser_names
         )
         if score or (id_ in by_words_alone and spellings.isdisjoint(taken)):
             scores[id_] = ENTITY_WEIGHT * score + word_scores.get(id_, 0)

@@ -72,7 +72,7 @@ def _search(linker: "Linker", question: str, top: int) -> SearchResult:
 
     def matched(passage: StoredPassage) -> set[Key]:
         by_words = {key for start, end, key, _ in passage.mentions if has_word(passage.text[start:end])}
-        return by_words.union(name.key for name in names + reading.short_forms)
+        return by_words.union(name.key for name in names + reading.lesser_names)
 
     passages = (
         stored[id_].shown(entities, matched(stored[id_]), scores[id_]) for id_ in scores if id_ in stored

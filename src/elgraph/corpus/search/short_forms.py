@@ -1,4 +1,4 @@
-"""Documents often use only a part of a name, which the linker then takes for an unknown entity."""
+"""Documents often shorten a name. The linker then sees an unknown entity, or a place in place of its team."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,26 +6,47 @@ from elgraph.corpus.search.name import Name
 from elgraph.corpus.search.phrases import LONGEST_NAME_WORDS
 from elgraph.corpus.search.terms import words_of
 from elgraph.documents import Span
-from elgraph.graph.corpus.lookups import corpus_entities
+from elgraph.graph.corpus.lookups import Key, corpus_entities
 from elgraph.graph.queries import Graph
 from elgraph.linker.results.links import nil_id
+from elgraph.wiki.names import ABSENT, initials, name_key, without_legal_form
+
+_SHORTEST_ACRONYM = 3
 
 
 def short_forms(graph: Graph, question: str, names: Sequence[Name], others: Sequence[Span]) -> list[Name]:
-    """The unknown entities named by the first or last words of these names, or of those that found none."""
+    """The entities that may stand for these names, or for the `others`, which found no entity."""
     language = graph.build.language
-    full = [(name.span, name.spelling, name.entity.type == "person") for name in names]
-    full += [(span, question[slice(*span)], False) for span in others]
-    forms = {nil_id(part, language): (span, part) for span, *name in full for part in _parts(*name, language)}
-    found = corpus_entities(graph, forms.keys() - {name.key for name in names})
-    return [Name(span, key, found[key], part) for key, (span, part) in forms.items() if key in found]
+    full = [(name.span, name.spelling, name.entity.type) for name in names]
+    full += [(span, question[slice(*span)], None) for span in others]
+    parts = [(span, type_, part) for span, text, type_ in full for part in _parts(text, type_, language)]
+    forms: dict[Key, tuple[Span, str]] = {nil_id(part, language): (span, part) for span, _, part in parts}
+    places = _usual_meanings(graph, [(span, part) for span, type_, part in parts if type_ == "organisation"])
+    found = corpus_entities(graph, (forms | places).keys() - {name.key for name in names})
+    return [
+        Name(span, key, entity, part)
+        for key, (span, part) in (forms | places).items()
+        if (entity := found.get(key)) and entity.mentions and (not entity.known or entity.type == "place")
+    ]
 
 
-def _parts(name: str, is_person: bool, language: str) -> Iterator[str]:
-    """A person goes by the end of their name."""
+def _usual_meanings(graph: Graph, parts: Sequence[tuple[Span, str]]) -> dict[Key, tuple[Span, str]]:
+    if not parts:
+        return {}
+    rows, places = graph.candidates([name_key(part, graph.build.language) for _, part in parts])
+    rising = (rows["count"] * (rows["entity"] != ABSENT)).argsort(kind="stable")
+    best = dict(zip(places[rising].tolist(), rows["entity"][rising].tolist(), strict=True))
+    return {entity: parts[place] for place, entity in best.items()}
+
+
+def _parts(name: str, type_: str | None, language: str) -> Iterator[str]:
+    """Its last words and, unless it is a person's, its first words and its initials."""
+    name = without_legal_form(name, language)
     words = words_of(name, language)[:LONGEST_NAME_WORDS]
     for at in range(1, len(words)):
         if words[at].is_telling:
             yield name[words[at].start :]
-        if words[at - 1].is_telling and not is_person:
+        if words[at - 1].is_telling and type_ != "person":
             yield name[: words[at - 1].end]
+    if type_ != "person" and len(acronym := initials(name)) >= _SHORTEST_ACRONYM:
+        yield acronym

@@ -1,7 +1,7 @@
 """A question's words, and the full-text query for each."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
@@ -11,7 +11,7 @@ import regex
 import snowballstemmer
 
 from elgraph.documents import Span
-from elgraph.graph.corpus.matching import all_of, any_of, phrase, prefix
+from elgraph.graph.corpus.matching import all_of, any_of, nearly, phrase, prefix
 from elgraph.languages import rules_of
 from elgraph.wiki import chinese
 from elgraph.wiki.names import name_key
@@ -23,6 +23,7 @@ _CONTRACTION = regex.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$")
 _ACCENTED = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.V1)
 _LONGEST_WORD = 255
 _SHORTEST_STEM = 4
+_SHORTEST_RESPELT, _MOST_RESPELT = 6, 2
 _STEMMERS = {
     **{"ca": "catalan", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french"},
     **{"hu": "hungarian", "it": "italian", "lt": "lithuanian", "nl": "dutch", "no": "norwegian"},
@@ -94,7 +95,19 @@ def word_query(word: str, language: str) -> str:
     if (algorithm := _STEMMERS.get(language)) and word.isalpha():
         # A stemmer may also respell, as from "ё" to "е", and the index does not.
         stem = word[: len(snowballstemmer.stemmer(algorithm).stemWord(word.lower()))]
-    return any_of([_exactly(word, language), prefix(stem) * (len(stem) >= _SHORTEST_STEM)])
+    halves = [half for half in word.split("-") if len(half) >= _SHORTEST_STEM and half.isalpha()]
+    return any_of(
+        [
+            *(_exactly(each, language) for each in (word, *halves)),
+            prefix(stem) * (len(stem) >= _SHORTEST_STEM),
+        ]
+    )
+
+
+def respelt(words: Iterable[str]) -> str:
+    """Names are spelt in several ways, as "Dynamo" and "Dinamo" are. Each walks the index's words."""
+    names = [word for word in words if word.isalpha() and word.istitle() and len(word) >= _SHORTEST_RESPELT]
+    return any_of(nearly(without_accents(name)) for name in names[-_MOST_RESPELT:])
 
 
 def _exactly(text: str, language: str) -> str:

@@ -78,6 +78,15 @@ def prefix(letters: str) -> str:
     return "".join(filter(str.isalpha, letters)).lower() + "*^2"
 
 
+def nearly(word: str) -> str:
+    """Matches it with one letter more, less or other, for a fraction of the score."""
+    return "".join(filter(str.isalpha, word)).lower() + "~1^0.3"
+
+
+def weighted(query: str, weight: float) -> str:
+    return query if weight == 1 else f"{query}^{weight}"
+
+
 def any_of(queries: Iterable[str]) -> str:
     return f"({joined})" if (joined := " ".join(dict.fromkeys(filter(None, queries)))) else ""
 
