@@ -43,8 +43,9 @@ def test_a_story(linker):
 
 
 def test_an_unknown_name_has_the_type_that_the_text_suggests(linker):
-    links = linker.link("Gary Mellor signed the lease. They camped near Nakuru.").links
-    assert [(link.title, link.type) for link in links] == [(None, "person"), (None, "place")]
+    links = linker.link("Gary Mellor signed the lease. They camped near Nakuru. Ask Quexley Ltd now.").links
+    assert [link.title for link in links] == [None] * 3
+    assert [link.type for link in links] == ["person", "place", "organisation"]
 
 
 @pytest.mark.parametrize(

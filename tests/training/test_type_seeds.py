@@ -39,3 +39,11 @@ def test_a_field_lends_its_type_only_if_many_of_its_values_agree(tmp_path):
     facts = [{"relation": field, "target": target} for field in values for target in values[field]]
     pq.write_table(pa.Table.from_pylist(facts), tmp_path / "facts.parquet")
     assert types_by_fields(tmp_path, seeds)[[40, 41, 42, 50]].tolist() == [PERSON, *[UNTYPED] * 3]
+
+
+def test_a_stray_value_does_not_get_its_fields_type(tmp_path):
+    seeds = np.array([PERSON] * 20 + [UNTYPED] * 2)
+    values = {"spouse": range(22), "battles": [21] * 10}
+    facts = [{"relation": field, "target": target} for field in values for target in values[field]]
+    pq.write_table(pa.Table.from_pylist(facts), tmp_path / "facts.parquet")
+    assert types_by_fields(tmp_path, seeds)[20:].tolist() == [PERSON, UNTYPED]

@@ -25,7 +25,8 @@ from elgraph.wiki.names import title_base
 _FIELDS = {"first": 1, "last": 1, "name": 5, "rest": 2, "lead": 20, "before": 6, "after": 6}
 _MOST_EXAMPLES = 200_000
 _BATCH, _LEAST_STEPS, _EPOCHS = 256, 150, 4
-_SURE = 0.9
+_SURE, _LEAST_SUPPORT = 0.9, 0.15
+_ENOUGH_TO_JUDGE = 5_000  # seeds
 _CAPITALISED_OTHER = 0.2
 _BRACKETS = re.compile(r"[(（][^()（）]*[)）]")
 
@@ -96,7 +97,11 @@ def train_types(run: TrainingRun) -> None:
             network = _train(_clues(run, words, neighbours, lower_shares), seeds, words)
             for rows, clues in _clues(run, words, neighbours, lower_shares):
                 shares[rows] = np.maximum(255 * _predict(network, clues), 0).round()
-            shares[seeds != UNTYPED] = 255 * np.eye(len(TYPES), dtype=np.uint8)[seeds[seeds != UNTYPED]]
+            # A seed that all else speaks against is a pattern's slip, unless the user gave it.
+            least = 255 * _LEAST_SUPPORT * (seeded >= _ENOUGH_TO_JUDGE)
+            stands = (seeds != UNTYPED) & (shares[np.arange(count), seeds] >= least)
+            stands[list(run.given_types)] = True
+            shares[stands] = 255 * np.eye(len(TYPES), dtype=np.uint8)[seeds[stands]]
     np.save(run.folder / "types.npy", shares)
     run.record({"Types": f"from {seeded:,} seeds" if seeded else "none, for want of seeds"})
 

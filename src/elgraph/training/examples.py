@@ -31,6 +31,12 @@ _SENTENCE_END = re.compile(r"(?<=[^\sA-Z]{2}[.!?]) |(?<=[。！？])|\n")
 _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
 # How much an example counts. Those that no editor labelled are sometimes wrong, and never surprising.
 _LINK, _REPEAT = 1.0, 0.25
+# One letter off, a short name is another name and a long one is misspelt. Between these lengths, either.
+_RESPELT, _SLIP_LENGTHS = 0.02, (8, 13)
+_LOOKALIKE_ENTITY, _LOOKALIKE = (
+    -(2**30),
+    6.0,
+)  # it must hold its own against famous entities, which weigh more
 
 
 class Label(NamedTuple):
@@ -118,11 +124,11 @@ def page_examples(page: Page, pipeline: Pipeline, strangers: list[Stranger]) -> 
                     kept.append(label)
                     position = label.end
         if kept:
-            excerpt, spans = _restyled(text, (start, end), kept, bases, people, disguises, vocabulary, random)
+            excerpt, kept = _restyled(text, (start, end), kept, bases, people, disguises, vocabulary, random)
             yield Example(
                 excerpt,
-                spans,
-                [answers[label.entity] for label in kept],
+                [(label.start, label.end) for label in kept],
+                [answers.get(label.entity) for label in kept],
                 held_out,
                 [label.weight for label in kept],
             )
@@ -221,13 +227,13 @@ def _restyled(
     disguises: dict[int, Stranger],
     vocabulary: Vocabulary,
     random: Random,
-) -> tuple[str, list[Span]]:
+) -> tuple[str, list[Label]]:
     position, end = excerpt
     shortening = random.choice((0, 0, 0.3, 0.9))
     is_post = end - position < 300 and random.random() < 0.25
     short: dict[int, str | None] = {}
-    parts, spans, length = [], [], 0
-    for start, stop, entity, _ in labels:
+    parts, moved, length = [], [], 0
+    for start, stop, entity, weight in labels:
         name = text[start:stop]
         if entity in disguises:
             short[entity] = disguises[entity].name.split()[-1] if entity in short else disguises[entity].name
@@ -241,14 +247,21 @@ def _restyled(
             name = random.choice((name, name, name.lower(), name.replace(" ", "")))
         elif random.random() < 0.04:
             name = name.upper()
-        if len(name) > 6 and random.random() < 0.01:
-            slip = random.randrange(2, len(name) - 1)
-            name = name[:slip] + random.choice(("", name[slip] * 2)) + name[slip + 1 :]
+        if len(name) > 4 and random.random() < _RESPELT:
+            name = _one_letter_off(name, random)
+            if len(name) < random.uniform(*_SLIP_LENGTHS):
+                entity, weight = _LOOKALIKE_ENTITY, weight * _LOOKALIKE
         parts += [text[position:start], name]
         length += start - position
-        spans.append((length, length + len(name)))
+        moved.append(Label(length, length + len(name), entity, weight))
         length, position = length + len(name), stop
-    return "".join([*parts, text[position:end]]), spans
+    return "".join([*parts, text[position:end]]), moved
+
+
+def _one_letter_off(name: str, random: Random) -> str:
+    at, letter = random.randrange(2, len(name)), random.choice(name[1:].replace(" ", "") or name)
+    other = letter if letter != name[at] else ""
+    return name[:at] + random.choice(("", other, name[at] * 2, name[at] + letter)) + name[at + 1 :]
 
 
 def _shortened(base: str, is_person: bool, vocabulary: Vocabulary, random: Random) -> str | None:

@@ -1,7 +1,7 @@
 """The entities whose type is plain, by the patterns of the wiki's language."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from elgraph.wiki.chinese import is_chinese, simplify
 
 _CLEAR_SHARE, _PURE_SHARE = 0.75, 0.9
 _MANY_VOTES = 10
+_LEAST_SHARE_OF_FACTS = 0.2
 
 
 def seed_types(run: TrainingRun) -> Ints:
@@ -43,9 +44,7 @@ def seed_types(run: TrainingRun) -> Ints:
         by_name[batch["id"].to_numpy()] = fitting_types(
             language, title=batch["title"], kind=qualifiers.fill_null("")
         )
-    for fields, places, targets in _facts(tables):
-        rows, types = np.nonzero(fitting_types(language, field=fields)[places])
-        np.add.at(by_name, (targets[rows], types), 1)
+    by_name += _votes(tables, len(by_name), lambda fields: fitting_types(language, field=fields))
     seeds = np.where(by_page[:, PERSON], PERSON, _clear_winner(by_page))
     is_outvoted = (seeds == UNTYPED) | (by_name.max(axis=1) >= _MANY_VOTES)
     seeds = np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
@@ -60,15 +59,27 @@ def types_by_fields(tables: Path, seeds: Ints) -> Ints:
         np.add.at(counts, (places, seeds[targets]), 1)
         for field, row in zip(fields.to_pylist(), counts, strict=True):
             tallies[field] += row
-    votes = np.zeros((len(seeds), len(TYPES)), np.int32)
-    for fields, places, targets in _facts(tables):
+
+    def telling_types(fields: pa.Array) -> Flags:
         counts = np.array([tallies[field] for field in fields.to_pylist()]).reshape(-1, len(TYPES) + 1)
         seeded, unseeded = counts[:, :-1], counts[:, UNTYPED]
         # Most concepts are no seeds, so a field with few seeds may be one for concepts.
-        is_telling = seeded > np.maximum(_PURE_SHARE * (seeded.sum(axis=1) + 1), unseeded / 2)[:, None]
-        rows, types = np.nonzero(is_telling[places])
+        return seeded > np.maximum(_PURE_SHARE * (seeded.sum(axis=1) + 1), unseeded / 2)[:, None]
+
+    return _clear_winner(_votes(tables, len(seeds), telling_types))
+
+
+def _votes(tables: Path, entity_count: int, types_of: Callable[[pa.Array], Flags]) -> NDArray[np.int32]:
+    """[entities, TYPES]: the facts that lead to each from a field of that type.
+
+    Those that are few among its facts are strays, as a war is in the field of a spouse who died in it.
+    """
+    votes, facts = np.zeros((entity_count, len(TYPES)), np.int32), np.zeros(entity_count, np.int32)
+    for fields, places, targets in _facts(tables):
+        rows, types = np.nonzero(types_of(fields)[places])
         np.add.at(votes, (targets[rows], types), 1)
-    return _clear_winner(votes)
+        np.add.at(facts, targets, 1)
+    return votes * (votes >= _LEAST_SHARE_OF_FACTS * facts[:, None])
 
 
 def _facts(tables: Path) -> Iterator[tuple[pa.Array, Ints, Ints]]:

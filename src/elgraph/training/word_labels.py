@@ -16,10 +16,9 @@ from elgraph.embeddings.pages import JoinedPages, Page
 from elgraph.embeddings.vocabulary import TOTAL, UNKNOWN
 from elgraph.entity_types import ORGANISATION, OTHER, PERSON, PLACE, UNTYPED
 from elgraph.graph.rows import batches
-from elgraph.languages import rules_of
 from elgraph.linker.mentions.lexicon import OFTEN_LINKED, Entries, known_phrases, phrases
 from elgraph.linker.models import Models
-from elgraph.wiki.names import name_key, title_base
+from elgraph.wiki.names import name_key, not_name_keys, title_base
 from elgraph.wiki.words import CASELESS, COMMA, JOIN, LOWER, NUMBER, SPACE, Words
 
 _EVERYDAY = 0.6  # above this share in lower case, a capital that opens a sentence says nothing
@@ -189,7 +188,7 @@ def _is_whole(words: Words, first: Ints, end: Ints, is_raised: Flags) -> Flags:
 
 def _names_nothing(words: Words, language: str, is_doubtful: Flags) -> Flags:
     places = np.arange(len(words))
-    is_listed = words.among(name_key(word, language) for word in rules_of(language).not_names)
+    is_listed = words.among(not_name_keys(language))
     return is_listed & _is_whole(words, places, places + 1, is_doubtful)
 
 

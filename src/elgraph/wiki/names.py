@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import cache
 from typing import Any
 
 from elgraph.languages import rules_of
@@ -88,6 +89,12 @@ def without_qualifier(title: str) -> str:
 def without_legal_form(name: str, language: str) -> str:
     """ "Apple Inc." as "Apple"."""
     return rules_of(language).legal_form_pattern.sub("", name)
+
+
+@cache
+def not_name_keys(language: str) -> frozenset[str]:
+    """Of the words that have a capital and name nothing."""
+    return frozenset(name_key(word, language) for word in rules_of(language).not_names)
 
 
 def title_base(title: str, language: str) -> str:

@@ -25,6 +25,14 @@ def test_parts_of_names_and_hashtags():
     assert "адалавлеис" in part_keys("#АдаЛавлеисДень", "ru")
 
 
+@pytest.mark.parametrize(
+    ("name", "part", "lost"),
+    [("King Charles VI", "charlesvi", "kingcharles"), ("Uefa Euro 2024", "euro2024", "uefa")],
+)
+def test_a_part_keeps_the_numerals_of_its_name(name, part, lost):
+    assert part in part_keys(name, "en") and lost not in part_keys(name, "en")
+
+
 def look_ups(name, language):
     """The keys beside a name's exact one."""
     return {*spelling(name, language).cleaned, *part_keys(name, language), number_key(name, language)}

@@ -72,7 +72,7 @@ class MentionDetector:
         present[ranges(firsts, firsts + sizes)[1]] = 1
         inside, continues, types = self._answers(words, ids, present)
         names = name_ranges(
-            words, inside, continues, vocabulary.lower_share[ids], self._rules, self._models.settings
+            words, inside, continues, vocabulary.lower_share[ids], language, self._models.settings
         )
         bounds = np.searchsorted(names[:, 0], firsts[1:])
         return [

@@ -3,9 +3,10 @@
 import numpy as np
 
 from elgraph.arrays import Flags, Floats, Ints
-from elgraph.languages import Language
+from elgraph.languages import Language, rules_of
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
+from elgraph.wiki.names import not_name_keys
 from elgraph.wiki.words import CAPITAL, COMMA, JOIN, LOWER, PARAGRAPH, SPACE, UPPER, Words
 
 _SURELY_INSIDE = 0.7
@@ -18,10 +19,11 @@ def name_ranges(
     inside: Floats,
     continues: Floats,
     lower_shares: Floats,
-    rules: Language,
+    language: str,
     settings: TrainingSettings,
 ) -> Ints:
     """[names, 2]: the runs of words that hold together, and that are likely enough to be a name."""
+    rules = rules_of(language)
     # Whether two words are in one name, given that either is in any.
     joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
     joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
@@ -35,7 +37,7 @@ def name_ranges(
     sums = np.append(0, np.cumsum(_log_odds(inside), dtype=float))
     # After a word in lower case, the capital of a word that hardly ever lacks it is no accident.
     is_proper = (words.shapes == CAPITAL) & (lower_shares < _PROPER) & (words.gaps == SPACE)
-    is_proper &= np.roll(words.shapes == LOWER, 1) & ~words.among(word.lower() for word in rules.not_names)
+    is_proper &= np.roll(words.shapes == LOWER, 1) & ~words.among(not_name_keys(language))
     thresholds = [settings.proper_name_threshold, settings.name_threshold]
     least = _log_odds(np.select([is_proper[starts], has_capital], thresholds, settings.lower_name_threshold))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)

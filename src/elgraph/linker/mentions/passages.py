@@ -11,7 +11,8 @@ import numpy as np
 from elgraph.arrays import Flags, Floats, Ints, ranges
 from elgraph.documents import Span
 from elgraph.embeddings.vocabulary import PADDING, Vocabulary
-from elgraph.entity_types import PERSON
+from elgraph.entity_types import ORGANISATION, PERSON, TYPES
+from elgraph.languages import rules_of
 from elgraph.linker.mentions.coreference import LongForm, fullest_mentions, long_forms, looks_personal
 from elgraph.linker.mentions.detector import TaggedText
 from elgraph.linker.mentions.spelling import spelling
@@ -122,6 +123,9 @@ def _mentions(
     names = [" ".join(tagged.plain.text[start:end].split()) for start, end in giving_way(spans)]
     types = tagged.types(covered)
     if types.any():
+        # A wiki seldom writes a legal form, so the tagger hardly knows them.
+        closes_as_firm = rules_of(vocabulary.language).legal_form_pattern.search
+        types[[bool(closes_as_firm(name)) for name in giving_way(names)]] = np.eye(len(TYPES))[ORGANISATION]
         personal = types[:, PERSON].tolist()
     else:
         personal = [1 if looks_personal(name, vocabulary) else 0.5 for name in giving_way(names)]

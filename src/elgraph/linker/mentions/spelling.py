@@ -12,6 +12,7 @@ from elgraph.wiki.names import MAX_NAME_CHARACTERS, initials, name_key, without_
 MAX_WORDS = 8
 _CAMEL_BREAK = regex.compile(r"_|(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu})(?=\p{Lu}\p{Ll}|\d)")
 _WORD_BREAK = re.compile(r"[\s,/·•・-]+")
+_NUMERAL = re.compile(r"\d+|\b[IVX]+\b(?!\.)")
 _NICKNAME = re.compile(r'(.+) ["“„«](.+)["”“»] (.+)')
 _ADDRESS = re.compile(r"^(?:https?://)?(?:www\.)?([\w-]+)(?:\.[a-z]{2,3})+/?$")
 
@@ -55,7 +56,10 @@ def number_key(name: str, language: str) -> str | None:
 
 
 def part_keys(name: str, language: str) -> list[str]:
-    """The keys of a name less some of its words. A hashtag is split at capitals."""
+    """The keys of a name less some of its words. A hashtag is split at capitals.
+
+    Its numerals stay, as they tell "Charles VI" from every other Charles.
+    """
     rules = rules_of(language)
     words = spelling(name if " " in name else _CAMEL_BREAK.sub(" ", name), language).words
     if not 2 <= len(words) <= MAX_WORDS:
@@ -68,5 +72,6 @@ def part_keys(name: str, language: str) -> list[str]:
         parts += [words[:2], words[-2:]]
     if len(words) == 2:
         parts.append(words[::-1])
-    keys = dict.fromkeys("".join(part) for part in parts)
+    numerals = {word.lower() for word in _NUMERAL.findall(name)}.intersection(words)
+    keys = dict.fromkeys("".join(part) for part in parts if numerals.issubset(part))
     return [key for key in keys if len(key) > 1 and key != "".join(words)]

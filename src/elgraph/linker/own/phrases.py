@@ -11,9 +11,10 @@ from elgraph.entity_types import PERSON
 from elgraph.languages import rules_of
 from elgraph.languages.legal_forms import LEGAL_FORM
 from elgraph.linker.mentions.detector import TaggedText
+from elgraph.wiki.names import not_name_keys
 from elgraph.wiki.words import CAPITAL, COMMA, DOT, JOIN, SPACE, UPPER
 
-_EVERYDAY = 0.25  # the share of a word's uses that are in lower case
+_EVERYDAY, _SOMETIMES = 0.25, 0.08  # shares of a word's uses that are in lower case
 _COMMONEST = 2e-4  # a word that is more frequent, such as "will", is not taken for a name on a hunch
 _RARE = 3e-6
 _ACRONYM_LETTERS = 3
@@ -41,7 +42,7 @@ class Usage:
         self.tagged, self.text, self.words = tagged, tagged.plain.text, tagged.words
         self.language = vocabulary.language
         keys, index = self.words.keys, self.words.key_index
-        dates = {word.lower() for word in rules_of(self.language).not_names}
+        dates = not_name_keys(self.language)
         self.always_capitalised = np.array([key in dates or key.isdecimal() for key in keys], bool)[index]
         is_tiny = np.array([len(key) == 1 and key.isascii() for key in keys], bool)[index]
         self.lower_shares = np.where(self.always_capitalised | is_tiny, 1, vocabulary.lower_share[tagged.ids])
@@ -70,6 +71,10 @@ class Phrase:
     @cached_property
     def is_everyday(self) -> bool:
         return bool(self.usage.everyday[self._part].all())
+
+    @cached_property
+    def is_seen_in_lower_case(self) -> bool:
+        return bool(self.usage.lower_shares[self._part].min() > _SOMETIMES)
 
     @cached_property
     def is_coined(self) -> bool:
@@ -139,8 +144,9 @@ class Phrase:
 
     @cached_property
     def _is_unusual(self) -> bool:
-        # A small wiki lacks many short words.
-        return not self.is_everyday and not (self.is_short and self.text.isalpha() and self.text.islower())
+        # A small wiki lacks many short words, and has others mostly in names.
+        may_be_a_word = self.is_short or (self.is_one_word and self.is_seen_in_lower_case)
+        return not self.is_everyday and not (may_be_a_word and self.text.isalpha() and self.text.islower())
 
     @cached_property
     def is_short(self) -> bool:

@@ -154,10 +154,10 @@ def _claim(phrase: Phrase, name: OwnName, fit: Fit, support: float, is_name: boo
     is_name = (is_name or phrase.is_tagged) and not phrase.is_part_of_a_name
     if fit == Fit.DOUBTFUL and not (is_name or is_supported):
         return None
-    # What is left of "Smith & Co" or of "Target Corp" is mostly something else.
-    is_telling = (
-        not phrase.is_one_word or phrase.is_unknown or (phrase.is_coined and not phrase.seems_personal)
-    )
+    # What is left of "Smith & Co" is mostly a person. What is left of "Target Corp" needs its capital.
+    is_thing = not phrase.seems_personal or phrase.is_seen_in_lower_case
+    is_telling = is_thing and (phrase.is_coined or phrase.text[0].isupper())
+    is_telling |= not phrase.is_one_word or phrase.is_unknown
     is_other = _letters_and_signs(form.text) != _letters_and_signs(phrase.with_edges(form.text).text)
     spelling = _CUT_NAME * (not form.is_given) + _OTHER_SPELLING * is_other
     return Claim(name.entity, form.is_given, form.is_given or is_supported or is_telling, support, spelling)
