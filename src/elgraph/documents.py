@@ -3,13 +3,12 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Any, Literal, Self, get_args
 
 from elgraph.errors import InputError, LimitError
 from elgraph.json_values import json_value
 from elgraph.references import PAGE
 
-T = TypeVar("T")
 Span = tuple[int, int]
 Markup = Literal["html", "markdown"]
 # Hears of a document that cannot be used. If it returns, the others are still worked on.
@@ -89,7 +88,7 @@ def fail(error: InputError) -> None:
     raise error
 
 
-def without_errors(results: Iterable[T | InputError], on_error: OnError) -> Iterator[T]:
+def without_errors[T](results: Iterable[T | InputError], on_error: OnError) -> Iterator[T]:
     for result in results:
         if isinstance(result, InputError):
             on_error(result)

@@ -11,13 +11,10 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future,
 from contextlib import contextmanager
 from itertools import islice, repeat, takewhile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from elgraph.errors import ElgraphError, InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 120
@@ -39,7 +36,9 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
         yield executor
 
 
-def ordered_map(executor: Executor, fn: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](
+    executor: Executor, fn: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Like `executor.map`, but takes only a few items ahead, so that memory stays flat."""
     ahead = 2 * (_worker_counts.get(executor) or usable_cores())
     pending: deque[Future[Result]] = deque()
@@ -70,7 +69,7 @@ def worker_in(folder: Path) -> Iterator[Executor]:
             raise
 
 
-def worker_steps(worker: Executor, job: Callable[[], Iterator[Result]]) -> Iterator[Result]:
+def worker_steps[Result](worker: Executor, job: Callable[[], Iterator[Result]]) -> Iterator[Result]:
     """What a generator yields on the process that `worker_in` gave. It runs a few steps ahead."""
     worker.submit(_begin_steps, job).result()
     for step in takewhile(bool, ordered_map(worker, _take_steps, repeat(1))):

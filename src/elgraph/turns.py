@@ -14,10 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeVar
 from weakref import WeakSet
-
-T = TypeVar("T")
 
 TURN_SECONDS = 0.1
 
@@ -79,7 +76,7 @@ def give_way() -> None:
         raise CancelledError
 
 
-def giving_way(items: Iterable[T], every: int = 1_000) -> Iterator[T]:
+def giving_way[T](items: Iterable[T], every: int = 1_000) -> Iterator[T]:
     """The same items, for a loop that is as long as a book."""
     rest = iter(items)
 

@@ -3,16 +3,14 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.home import Home, write_atomically
 from elgraph.versions import USER_DATA_FORMAT, mismatch
 
-T = TypeVar("T")
 
-
-def read_kept(home: Home, things: str, convert: Callable[[dict[str, Any]], T]) -> T | None:
+def read_kept[T](home: Home, things: str, convert: Callable[[dict[str, Any]], T]) -> T | None:
     file = _file(home, things)
     try:
         record = json.loads(file.read_bytes())

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from elgraph.home import Home
     from elgraph.progress import Progress
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-Decorator = Callable[[Command], Command]
+type Decorator[Command] = Callable[[Command], Command]
 
 
 def examples(*commands: str) -> str:

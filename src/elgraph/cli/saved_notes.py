@@ -15,7 +15,7 @@ class SavedNotes:
     def __init__(self) -> None:
         self._ids: dict[str, str] = {}  # from the id in the graph to that in the results
 
-    def noting(self, saved: Iterable[tuple[LinkedText, str | None]]) -> Generator[LinkedText, None, None]:
+    def noting(self, saved: Iterable[tuple[LinkedText, str | None]]) -> Generator[LinkedText]:
         for document, saved_id in saved:
             if saved_id is not None:
                 self._ids.setdefault(saved_id, str(document.id))

@@ -53,7 +53,7 @@ def link_corpus(
     scheduler: str | None = None,
     on_error: OnError = fail,
     journal: Journal | None = None,
-) -> Generator[LinkedDocument, None, None]:
+) -> Generator[LinkedDocument]:
     """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work.
 
     What the `journal` holds of these documents is not linked again, and it records the rest.
@@ -133,7 +133,7 @@ class _Job:
 
 def _linked_batches(
     job: _Job, batches: Iterable[list[Document]], workers: int | None, scheduler: str | None
-) -> Generator[tuple[str | None, Results], None, None]:
+) -> Generator[tuple[str | None, Results]]:
     if scheduler is None and workers in (None, 1):
         with job.source.open() as linker:
             yield from (job.link(linker, batch) for batch in batches)

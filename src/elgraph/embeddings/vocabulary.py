@@ -27,7 +27,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, language: str, words: Sequence[str], counts: NDArray[np.int64]) -> "Vocabulary":
-        weights = 1 / (1 + counts[:, TOTAL] / max(counts[:, TOTAL].sum(), 1) / 2e-4)
+        weights = 1 / (1 + counts[:, TOTAL] / max(int(counts[:, TOTAL].sum()), 1) / 2e-4)
         weights[:RESERVED] = 0
         return cls(
             language,

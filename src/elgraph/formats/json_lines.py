@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from elgraph.documents import MAX_DOCUMENT_CHARACTERS, MAX_MENTIONS, Span, fail, without_errors
 from elgraph.errors import InputError, LimitError
@@ -16,7 +16,6 @@ SUFFIXES = (*KINDS["jsonl"], *KINDS["json"])
 MAX_LINE_CHARACTERS = 3 * MAX_DOCUMENT_CHARACTERS
 
 Record = dict[str, Any]
-T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -25,14 +24,14 @@ class Row(NamedTuple):
     fields: Record
 
 
-def read_records(file: TextFile, convert: Callable[[Record, int], T]) -> Iterator[T]:
+def read_records[T](file: TextFile, convert: Callable[[Record, int], T]) -> Iterator[T]:
     """`convert(record, line number)` for each line that is not blank, with its keys in lower case."""
     return converted(
         line_rows(file), file.name, lambda row: convert(as_record(row.fields, "each line"), row.number)
     )
 
 
-def converted(rows: Iterable[Row | InputError], name: str, convert: Callable[[Row], T]) -> Iterator[T]:
+def converted[T](rows: Iterable[Row | InputError], name: str, convert: Callable[[Row], T]) -> Iterator[T]:
     """The first bad row raises, with its file and place."""
     for row in without_errors(rows, fail):
         try:

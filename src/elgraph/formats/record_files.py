@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
@@ -18,8 +17,6 @@ from elgraph.versions import USER_DATA_FORMAT
 MAX_CSV_CHARACTERS = 50_000_000
 # On each row of a backup: the format that it is written in.
 FORMAT_FIELD = "elgraph_format"
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ class Columns:
         return {name: str(cell).strip() for name, cell in zip(names, cells, strict=True)}
 
 
-def read_rows(file: TextFile, columns: Columns, convert: Callable[[Record], T]) -> Iterator[T]:
+def read_rows[T](file: TextFile, columns: Columns, convert: Callable[[Record], T]) -> Iterator[T]:
     """`convert(record)` for each row that is not empty. Errors gain the file and line."""
 
     def renamed(record: Record, line: int) -> T:

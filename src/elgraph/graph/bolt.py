@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 from elgraph.errors import DatabaseError, InputError
@@ -17,7 +17,6 @@ from elgraph.errors import DatabaseError, InputError
 if TYPE_CHECKING:
     import neo4j
 
-T = TypeVar("T")
 # Runs one statement of a transaction with the given parameters, and returns its rows.
 Run = Callable[..., list[Any]]
 
@@ -120,7 +119,7 @@ class Connection:
             session.run("RETURN 1").consume()
             return session.last_bookmarks().raw_values
 
-    def write(self, work: Callable[[Run], T]) -> T:
+    def write[T](self, work: Callable[[Run], T]) -> T:
         """Do all of `work` or none of it, and never twice.
 
         The driver calls it again after a deadlock or a lost connection, but not once a commit is under way.

@@ -1,7 +1,7 @@
 """The reads of linking and training. Rows are what costs over Bolt, so each returns a few long lists."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,6 @@ from elgraph.references import PAGE
 from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT, mismatch
 from elgraph.wiki.names import name_hash
 from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title, page_url
-
-T = TypeVar("T")
 
 _SOURCES_PER_BATCH = 20_000
 
@@ -165,7 +163,7 @@ class Graph:
             raise missing_graph(self.connection, self.build)
         return rows[0][0]
 
-    def edit(self, work: Callable[[Run], T]) -> T:
+    def edit[T](self, work: Callable[[Run], T]) -> T:
         """Change the user's data in one transaction. Edits wait for each other, by a lock on the stamp."""
 
         def locked(run: Run) -> T:

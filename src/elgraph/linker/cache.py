@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
-from typing import Generic, TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
 
 
-class BatchCache(Generic[Key, Value]):
+class BatchCache[Key: Hashable, Value]:
     def __init__(self, load: Callable[[list[Key]], Iterable[Value]], size: int) -> None:
         self._load = load
         self._size = size

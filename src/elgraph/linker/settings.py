@@ -156,7 +156,6 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "tagger_units": 48,
         "name_threshold": 0.55,
         "lower_name_threshold": 0.7,
-        "joining_threshold": 0.35,
         "word_dropout": 0.4,
         "structure_dimensions": 16,
         "structure_edges": 500_000,

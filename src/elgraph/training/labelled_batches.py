@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import batched, repeat
 
 import numpy as np
 
@@ -55,6 +55,5 @@ def labelled_batches(examples: Iterable[Example], pipeline: Pipeline) -> Iterato
 
 
 def _tagged(examples: Iterable[Example], pipeline: Pipeline) -> Iterator[tuple[Example, TaggedText]]:
-    remaining = iter(examples)
-    while group := list(islice(remaining, BATCH_DOCUMENTS)):
+    for group in batched(examples, BATCH_DOCUMENTS, strict=False):
         yield from zip(group, pipeline.detector.tag([example.text for example in group]), strict=True)

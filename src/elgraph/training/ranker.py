@@ -27,7 +27,9 @@ def _new_ranker(data: RankingSet) -> Ranker:
     return ranker
 
 
-def example_weights(weights: Floats, is_nil: Flags, inlinks: Ints, settings: TrainingSettings) -> Floats:
+def example_weights(
+    weights: Floats, is_nil: Flags, inlinks: Ints, settings: TrainingSettings
+) -> NDArray[np.floating]:
     """Other texts name famous entities more often than links do."""
     scaled = weights * np.where(is_nil, 1.5, np.minimum(inlinks + 1, 300) ** settings.fame_weight)
     # In a small wiki most links lead nowhere, which must not teach that well-known names do.
@@ -47,7 +49,7 @@ def train_ranker(data: RankingSet, settings: TrainingSettings, advance: Callable
     ranker = _new_ranker(data)
     weights = example_weights(data.weights, data.is_nil, data.inlinks, settings)
     # With few right answers to learn from, the network is held closer to its untrained self.
-    scarcity = min(max(_ENOUGH_ANSWERS / max(data.right.sum(), 1), 1), 10)
+    scarcity = min(max(_ENOUGH_ANSWERS / max(int(data.right.sum()), 1), 1), 10)
     _fit(
         ranker,
         data,
@@ -101,7 +103,7 @@ def _fit(
         scores, nil, missed = ranker(pairs, torch.from_numpy(pair_mentions), mentions)
         unanswered = np.flatnonzero(np.bincount(pair_mentions[right], minlength=len(chosen)) == 0)
         none = torch.where(torch.from_numpy(data.is_nil[chosen]), nil, missed)
-        loss = -(scores[right].sum() + none[unanswered].sum()) / len(chosen)
+        loss = -(scores[right].sum() + none[torch.from_numpy(unanswered)].sum()) / len(chosen)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -113,7 +115,7 @@ def accuracy(ranker: Ranker | Equation16, data: RankingSet) -> float:
     """The share of mentions of known entities whose best candidate is right."""
     evidence = data.evidence()
     best = best_of_groups(ranker.rank(evidence).candidates, evidence.pair_mentions, 1)
-    return float(data.right[best].sum() / max((~data.is_nil).sum(), 1))
+    return float(data.right[best].sum() / max(int((~data.is_nil).sum()), 1))
 
 
 def fit_alpha(data: RankingSet) -> Equation16:

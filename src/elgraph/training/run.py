@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from elgraph.embeddings.pages import Share, count_characters
 from elgraph.executor import usable_cores, worker_in, worker_steps
@@ -15,8 +15,6 @@ from elgraph.graph.queries import Graph
 from elgraph.home import Build, Home, write_atomically
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
-
-Item = TypeVar("Item")
 
 _WORTH_A_PROCESS = 20_000_000  # characters
 _CHARACTERS_PER_EXAMPLE = 100
@@ -66,7 +64,7 @@ class TrainingRun:
         return self.held_out[1], self.held_out[1] + min(characters / self._characters, 1)
 
     @contextmanager
-    def prepared(self, job: Callable[["TrainingRun"], Iterator[Item]]) -> Iterator[Iterator[Item]]:
+    def prepared[Item](self, job: Callable[["TrainingRun"], Iterator[Item]]) -> Iterator[Iterator[Item]]:
         """What `job` yields. For a wiki that is worth its start, another process makes it meanwhile."""
         if self._characters < _WORTH_A_PROCESS or (self.workers or usable_cores()) == 1:
             yield job(self)
@@ -89,7 +87,7 @@ class TrainingRun:
         write_atomically(path, json.dumps(old | fields | {"report": old["report"] | report}, indent=1))
 
 
-def _run_job(
+def _run_job[Item](
     job: Callable[[TrainingRun], Iterator[Item]],
     home: Home,
     server: ServerSettings | None,

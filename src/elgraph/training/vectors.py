@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -21,8 +20,6 @@ from elgraph.executor import open_executor, ordered_map, usable_cores
 from elgraph.training.lexicon import build_lexicon, count_names, index_names, save_counts
 from elgraph.training.respelling import learn_respelling
 from elgraph.training.run import TrainingRun
-
-Result = TypeVar("Result")
 
 _MOST_ID_VECTORS = 3_000_000
 
@@ -43,7 +40,7 @@ def read_corpus(run: TrainingRun) -> None:
     vocabulary.save(run.folder)
 
 
-def _over_shards(
+def _over_shards[Result](
     run: TrainingRun, executor: Executor, label: str, job: Callable[..., Result], share: Share
 ) -> Iterator[Result]:
     shards = shard_files(run.build.shards)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
-from typing import TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -25,8 +24,6 @@ _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _ABSENT_STATUSES = (404, 410)
 _DATE_LINK = re.compile(r'href="(?:[^"]*/)?(\d{4}-?\d\d-?\d\d)/?"')
 _CHECKSUM_LINE = re.compile(r"^([0-9a-f]{64}) [ *](?:\S*/)?(\S+\.xml\.bz2)\s*$", re.M)
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -147,7 +144,7 @@ def _head(client: httpx.Client, file: RemoteFile) -> httpx.Response:
     return with_retries(head)
 
 
-def with_retries(attempt: Callable[[], Result], received: Callable[[], int] = lambda: 0) -> Result:
+def with_retries[Result](attempt: Callable[[], Result], received: Callable[[], int] = lambda: 0) -> Result:
     """Retry lost connections and busy servers. An attempt that got further than any before is free."""
     failures, furthest = 0, received()
     while True:

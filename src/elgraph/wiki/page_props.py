@@ -32,7 +32,7 @@ def convert_page_props(source: Path, target: Path, stamp: str) -> None:
         writer.write_table(pa.Table.from_pylist(list(pages.values()), schema))
 
 
-def _batches(source: Path) -> Generator[bytes, None, None]:
+def _batches(source: Path) -> Generator[bytes]:
     with open_compressed(source) as (content, _):
         head = batch = content.read(1 << 16) + content.readline(BATCH_BYTES)
         if b"`page_props`" not in head:

@@ -57,7 +57,7 @@ def write_shards(
     marks_stamp = "guessed" if marked is None else f"{zlib.crc32(marked):08x}"
     shards: dict[Path, Path] = {}
 
-    def jobs(advance: Callable[[float], None]) -> Generator[_Job, None, None]:
+    def jobs(advance: Callable[[float], None]) -> Generator[_Job]:
         for dump in dumps:
             for chunk in dump.chunks(chunk_bytes):
                 shard = folder / f"pages-{len(shards):05}.parquet"

@@ -216,7 +216,7 @@ class Indexer:
 
     def _results(
         self, documents: Iterator[Document], options: LinkOptions, on_error: OnError
-    ) -> Generator[LinkedText, None, None]:
+    ) -> Generator[LinkedText]:
         source = replace(self._source, concepts=options.concepts, ner=options.ner)
         asked: dict[str, Any] = {"on_error": on_error, "threshold": options.threshold}
         asked |= {"only_own": options.only_own, "only_types": options.only_types}

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from elgraph.errors import ElgraphError
 from elgraph.graph.connection import ServerSettings, open_graph
@@ -12,8 +11,6 @@ from elgraph.graph.corpus.storing import CorpusWriter
 from elgraph.graph.queries import Graph
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
-
-T = TypeVar("T")
 
 
 class LiveCorpus:
@@ -25,7 +22,7 @@ class LiveCorpus:
         # Old ones stay open, since another thread may be inside them.
         self._writers: dict[str, CorpusWriter] = {}
 
-    def read(self, work: Callable[[Graph], T]) -> T:
+    def read[T](self, work: Callable[[Graph], T]) -> T:
         """`work` is done again if a new build goes live meanwhile, since the old graph is then deleted."""
         while True:
             build = self._home.live()

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from elgraph.documents import Link, LinkedText, Markup, Span
 from elgraph.formats.markup.page import Page
 from elgraph.turns import giving_way
-
-Linked = TypeVar("Linked", bound=LinkedText)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +34,7 @@ def visible_text(source: str, markup: Markup | None) -> VisibleText:
     return VisibleText(page.text(), page.to_source, page.from_source)
 
 
-def as_seen(document: Linked) -> Linked:
+def as_seen[Linked: LinkedText](document: Linked) -> Linked:
     """With the visible text, and offsets into that. A given mention that nobody sees is left out."""
     if document.markup is None:
         return document

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NamedTuple
 
 # A document is written in one transaction, which must fit in the server's memory.
 MAX_INDEXED_MENTIONS = 200_000
@@ -49,7 +47,7 @@ def is_full(documents: int, characters: int) -> bool:
     return documents >= _BATCH_DOCUMENTS or characters >= _BATCH_CHARACTERS
 
 
-def transaction_sized(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+def transaction_sized[T](items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.bolt import Run
@@ -11,8 +11,6 @@ from elgraph.graph.queries import Graph
 from elgraph.graph.schema import STAMP, missing_graph
 from elgraph.home import Build, write_atomically
 from elgraph.versions import CORPUS_FORMAT, mismatch
-
-T = TypeVar("T")
 
 _SIZE = f"""
 {STAMP} RETURN stamp.corpus_format, stamp.corpus_documents, stamp.corpus_passages, stamp.corpus_mentions
@@ -46,7 +44,7 @@ def recorded_size(build: Build) -> CorpusSize | None:
     return CorpusSize(*json.loads(counts)) if counts else None
 
 
-def edit_corpus(graph: Graph, work: Callable[[Run], T]) -> T:
+def edit_corpus[T](graph: Graph, work: Callable[[Run], T]) -> T:
     """One transaction, in which `work` tells `grow` of all that it adds and deletes."""
 
     def counted(run: Run) -> tuple[T, CorpusSize]:

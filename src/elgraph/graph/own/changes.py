@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from elgraph.errors import ElgraphError, KnowledgeBaseError
 from elgraph.formats.escaping import printable
@@ -19,8 +18,6 @@ from elgraph.graph.queries import Graph
 from elgraph.graph.schema import DELETE_NODES, OURS, STAMP, create_indexes
 from elgraph.graph.version import recording_edition
 from elgraph.home import EDIT_WAIT_SECONDS, locked
-
-T = TypeVar("T")
 
 _ROWS_PER_DELETION = _RETURNING_AT_ONCE = 1_000
 _log = logging.getLogger(__name__)
@@ -72,7 +69,7 @@ class Change:
     last_own_id: int = 0
     is_pending: bool = False
 
-    def write(self, work: Callable[[Run], T]) -> T:
+    def write[T](self, work: Callable[[Run], T]) -> T:
         """One of the change's transactions. Its rows must be marked with `revision`."""
         self.is_pending = True
         return self.transaction(work)
@@ -88,7 +85,7 @@ class Change:
             self.transaction(finish)
         self.is_pending = False
 
-    def transaction(self, work: Callable[[Run], T]) -> T:
+    def transaction[T](self, work: Callable[[Run], T]) -> T:
         def checked(run: Run) -> T:
             # Our file lock does not hold back a copy of the home that shares this graph.
             if run(_EDITOR)[0][0] != self.editor:

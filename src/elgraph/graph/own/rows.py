@@ -10,15 +10,13 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.queries import Entity, Graph
 from elgraph.graph.schema import OURS, STAMP
 from elgraph.references import OWN
-
-T = TypeVar("T")
 
 KEYS_PER_QUERY = 5_000
 # Whether row `o` counts now. Format 1 has neither property.
@@ -144,6 +142,5 @@ def with_rows(entity: Entity, rows: Sequence[StoredEntity]) -> Entity:
     )
 
 
-def parts(items: Iterable[T], size: int = KEYS_PER_QUERY) -> Iterator[list[T]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, size)), [])
+def parts[T](items: Iterable[T], size: int = KEYS_PER_QUERY) -> Iterator[list[T]]:
+    return map(list, batched(items, size, strict=False))

@@ -69,7 +69,7 @@ def phrases(words: Words, may_start: Flags, longest: int = MAX_NAME_WORDS) -> tu
     unbroken[0] = True
     scales = np.ones(positions.shape, np.uint64)
     np.cumprod(shifts.take(positions[:-1], mode="clip"), axis=0, out=scales[1:])
-    joined = np.cumsum(hashes.take(positions, mode="clip") * scales, axis=0)
+    joined = np.cumsum(hashes.take(positions, mode="clip") * scales, axis=0, dtype=np.uint64)
     lengths, which = np.nonzero(np.logical_and.accumulate(unbroken))
     return firsts[which], firsts[which] + lengths + 1, joined[lengths, which]
 

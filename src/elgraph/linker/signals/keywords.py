@@ -29,7 +29,7 @@ def compute(inputs: SignalInputs) -> NamedColumns:
         weights = vocabulary.weights[ids][rows] ** 2
         found = places.ravel()[slots[ids][rows] + (inputs.candidates.mentions * places.shape[1])[:, None]]
         in_wide, in_near, absent = (
-            np.einsum("ij,ij->i", weights, found == place) for place in (_IN_WIDE, _IN_NEAR, _ABSENT)
+            np.vecdot(weights, found == place) for place in (_IN_WIDE, _IN_NEAR, _ABSENT)
         )
         columns |= {
             f"{field}_near": np.log1p(in_near),
