@@ -1,6 +1,6 @@
 # Build from the repository's root: docker build -f docker/Dockerfile -t elgraph .
-FROM python:3.12-slim AS build
-RUN pip install --no-cache-dir "uv>=0.8" && python -m venv /opt/elgraph
+FROM python:3.13-slim AS build
+RUN pip install --no-cache-dir "uv>=0.14" && python -m venv /opt/elgraph
 WORKDIR /source
 # Dependencies come first, so that a change to the code does not fetch them again.
 COPY pyproject.toml README.md ./
@@ -9,7 +9,7 @@ RUN uv pip install --torch-backend cpu -r pyproject.toml --extra documents
 COPY src src
 RUN uv pip install --no-deps .
 
-FROM python:3.12-slim
+FROM python:3.13-slim
 RUN useradd --create-home --uid 10001 elgraph && install -d -o elgraph -g elgraph /data
 COPY --from=build /opt/elgraph /opt/elgraph
 ENV PATH=/opt/elgraph/bin:$PATH ELGRAPH_HOME=/data/home XDG_CACHE_HOME=/data/cache

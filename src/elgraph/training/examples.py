@@ -33,10 +33,8 @@ _EXCERPT_CHARACTERS = (60, 60, 60, 60, 100, 100, 300, 600, 1500, 2500)
 _LINK, _REPEAT = 1.0, 0.25
 # One letter off, a short name is another name and a long one is misspelt. Between these lengths, either.
 _RESPELT, _SLIP_LENGTHS = 0.02, (8, 13)
-_LOOKALIKE_ENTITY, _LOOKALIKE = (
-    -(2**30),
-    6.0,
-)  # it must hold its own against famous entities, which weigh more
+_LOOKALIKE_ENTITY = -(2**30)
+_LOOKALIKE = 6.0  # it must hold its own against famous entities, which weigh more
 
 
 class Label(NamedTuple):
