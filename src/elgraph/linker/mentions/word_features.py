@@ -60,7 +60,7 @@ def word_features(
         words.gaps * 5 + words.shapes,
         lengths * 5 + words.shapes,
         words.marks,
-        np.append(words.marks[1:], words.last_mark),
+        np.append(words.marks[1:], np.uint8(words.last_mark)),
     )
     symbols = np.column_stack(columns) + np.cumsum([0, *SYMBOLS.values()])[:-1]
 
