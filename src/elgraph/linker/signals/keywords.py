@@ -26,8 +26,9 @@ def compute(inputs: SignalInputs) -> NamedColumns:
     columns: NamedColumns = {}
     for field in ("title_words", "keywords"):
         ids = profiles[field]
-        weights = vocabulary.weights[ids][rows] ** 2
-        found = places.ravel()[slots[ids][rows] + (inputs.candidates.mentions * places.shape[1])[:, None]]
+        weights = (vocabulary.weights[ids] ** 2).take(rows, axis=0)
+        firsts = inputs.candidates.mentions * places.shape[1]
+        found = places.take(slots[ids].take(rows, axis=0) + firsts[:, None])
         in_wide, in_near, absent = (
             np.vecdot(weights, found == place) for place in (_IN_WIDE, _IN_NEAR, _ABSENT)
         )

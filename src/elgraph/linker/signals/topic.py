@@ -10,6 +10,7 @@ from elgraph.linker.mentions.passages import REACHES
 from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInputs
 
 _BLOCK = 12
+_BLOCKS_AT_ONCE = 64  # more falls out of the processor's cache
 
 
 def compute(inputs: SignalInputs) -> NamedColumns:
@@ -27,7 +28,13 @@ def compute(inputs: SignalInputs) -> NamedColumns:
     grid = np.zeros((int(opens.sum()), _BLOCK), np.int64)
     grid[blocks, places] = rows
     stacked = torch.from_numpy(np.stack([*vectors.values()], axis=1)).float().numpy()
-    cosines = stacked[grid].reshape(len(grid), -1, stacked.shape[2]) @ contexts[mentions[opens]]
+    cuts = range(_BLOCKS_AT_ONCE, len(grid), _BLOCKS_AT_ONCE)
+    cosines = np.concatenate(
+        [
+            stacked.take(part, axis=0).reshape(len(part), -1, stacked.shape[2]) @ contexts[owners]
+            for part, owners in zip(np.split(grid, cuts), np.split(mentions[opens], cuts), strict=True)
+        ]
+    )
     return dict(zip(names, cosines.reshape(len(grid), -1, len(names))[blocks, places].T, strict=True))
 
 
