@@ -31,3 +31,14 @@ def test_from_a_folder_to_an_own_entity_and_back_to_nothing(elgraph):
     assert "Deleted 1 document" in elgraph("indexed", "delete", "--all").stdout
     assert "No indexed documents" in elgraph("indexed", "list").stdout
     elgraph("index", code=2)
+
+
+def test_files_that_number_their_rows_alike_do_not_replace_each_other(elgraph):
+    Path("jan.csv").write_text("id,text\n1,It rained in Algeria.\n2,The lift is out of order.\n")
+    Path("feb.csv").write_text("id,text\n1,Shares fell.\n2,The lift is out of order again.\n")
+    elgraph("index", "jan.csv")
+    result = elgraph("index", "feb.csv", code=1)
+    assert "id '1' is that of another text" in result.stderr and "1 replaced a document" in result.stderr
+    assert "The corpus has 4 documents" in elgraph("index", "feb.csv", "--id-prefix", "feb-").stdout
+    assert "use --file" in elgraph("indexed", "delete", "jan.csv", code=1).stderr
+    assert "No indexed document came from" in elgraph("indexed", "delete", "--file", "jan", code=1).stderr

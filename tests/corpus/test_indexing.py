@@ -140,18 +140,36 @@ def test_an_unknown_entity_is_one_node_until_it_is_adopted(indexer, linker):
 
 def test_rows_without_ids_are_known_wherever_they_move(indexer, index_file, linker, tmp_path):
     file = tmp_path / "news.jsonl"
-    assert index_file(file, "one", "two", "two", "three") == (4, 0, 4)
+    assert index_file(file, "one", "two", "two", "and then three") == (4, 0, 4)
     ids = {text: id_ for id_, text in texts(linker).items()}
-    assert index_file(file, "new", "one", "two", "two", "3") == (1, 1, 2)
-    assert texts(linker)[ids["three"]] == "3"
-    assert index_file(file, "3", "two", "one", "two") == (0, 0, 0)
+    assert index_file(file, "new", "one", "two", "two", "and then 3") == (1, 1, 2)
+    assert texts(linker)[ids["and then three"]] == "and then 3"
+    assert index_file(file, "and then 3", "two", "one", "two") == (0, 0, 0)
     assert (indexer.prune([file], dry_run=True), indexer.prune([tmp_path])) == (1, 1)
-    assert sorted(texts(linker).values()) == ["3", "one", "two", "two"]
+    assert sorted(texts(linker).values()) == ["and then 3", "one", "two", "two"]
 
     moved = file.rename(tmp_path / "moved.jsonl")
     assert indexer.index(read_documents([moved, tmp_path])) == IndexSummary(unchanged=4)
     assert index_file(moved, "another", "day") == (2, 0, 2)
     assert indexer.delete_all(moved) == 6
+
+
+def test_a_new_row_never_replaces_another_text_that_was_in_its_place(index_file, linker, tmp_path):
+    file = tmp_path / "export.jsonl"
+    index_file(file, "Monday was wet", "Rates rose")
+    index_file(file, "Tuesday is dry", "Shares fell")
+    assert index_file(file, "A late story", "Tuesday is dry", "Shares fell") == (1, 0, 1)
+    assert index_file(file, "A late story", "Another one", "Shares fell") == (1, 0, 1)
+    assert len(texts(linker)) == 6
+
+
+def test_rows_are_known_by_their_texts_when_they_are_numbered_anew(indexer, tmp_path):
+    def index(*rows):
+        (tmp_path / "a.csv").write_text(",text\n" + "".join(f"{at},{row}\n" for at, row in enumerate(rows)))
+        return indexer.index(read_documents(tmp_path / "a.csv"))
+
+    index("one", "ok", "two", "ok")
+    assert index("new", "one", "ok", "two", "ok") == IndexSummary(added=1, updated=4, linked=5)
 
 
 def test_documents_without_ids_never_replace_those_of_another_file(indexer, linker, tmp_path, monkeypatch):

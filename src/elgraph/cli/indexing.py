@@ -1,5 +1,7 @@
 """index, indexed and adopt: a corpus as a graph."""
 
+import os
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +20,8 @@ from elgraph.cli.options import (
     worker_options,
 )
 from elgraph.cli.output import counted, print_line, print_note, print_rows, write
+from elgraph.documents import Document
+from elgraph.errors import InputError
 from elgraph.formats.escaping import json_text
 
 if TYPE_CHECKING:
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
 @click.option(
     "--prune", is_flag=True, help="Delete the documents that are no longer in these files or folders."
 )
+@click.option("--id-prefix", metavar="TEXT", help="Put this before each id, where files share ids.")
 @threshold_option
 @detection_options
 @selection_options
@@ -46,6 +51,7 @@ def index(
     files: tuple[str, ...],
     refresh: bool,
     prune: bool,
+    id_prefix: str | None,
     workers: int | None,
     scheduler: str | None,
     **options: Any,
@@ -58,12 +64,14 @@ def index(
     """
     if refresh == bool(files):
         raise click.UsageError("Give either the files to index, or --refresh.")
-    if refresh and prune:
-        raise click.UsageError("--prune needs the files.")
+    if refresh and (prune or id_prefix):
+        raise click.UsageError("--prune and --id-prefix need the files.")
     given = {name: value for name, value in options.items() if value is not False and value not in (None, ())}
     chosen_home().live()  # A missing knowledge base is reported before any input is waited for.
     with Batch("indexed") as batch:
         documents = batch.read(files, distinct_ids=False)
+        if id_prefix:
+            documents = (_prefixed(document, id_prefix) for document in documents)
         with _indexer(workers, scheduler) as indexer:
             if refresh:
                 summary = indexer.refresh(on_error=batch.report, **given)
@@ -73,6 +81,12 @@ def index(
                 _print_summary(indexer.index(documents, on_error=batch.report, **given))
                 _prune(indexer, files, is_asked=prune, is_safe=not batch.failures)
             print_line(f"The corpus has {size_in_words(indexer.size())}.")
+
+
+def _prefixed(document: Document, prefix: str) -> Document:
+    """A default id stays, since it names the file already."""
+    is_default = document.origin and document.origin.default_id == document.id
+    return document if is_default else replace(document, id=f"{prefix}{document.id}")
 
 
 def _print_summary(summary: "IndexSummary") -> None:
@@ -111,8 +125,6 @@ def indexed() -> None:
 @knowledge_base_options
 def list_documents(form: str) -> None:
     """List the indexed documents."""
-    from dataclasses import asdict
-
     from elgraph.graph.corpus.stored import list_indexed
     from elgraph.graph.own.rows import parts
 
@@ -144,7 +156,13 @@ def delete_documents(ids: tuple[str, ...], path: str | None, everything: bool) -
     if everything + bool(ids) + bool(path) != 1:
         raise click.UsageError("Give the ids that `elgraph indexed list` shows, or --file, or --all.")
     with _indexer() as indexer:
-        count = indexer.delete(ids) if ids else indexer.delete_all(path)
+        try:
+            count = indexer.delete(ids) if ids else indexer.delete_all(path)
+        except InputError as error:
+            hint = " To name a file or a folder, use --file." * any(map(os.path.exists, ids))
+            raise InputError(f"{error}{hint}") from None
+    if path and not count:
+        raise InputError(f"No indexed document came from {path}. `elgraph indexed list` shows their files.")
     print_line(f"Deleted {counted(count, 'document')}.")
 
 

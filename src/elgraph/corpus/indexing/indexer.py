@@ -78,8 +78,11 @@ class Indexer:
 
         `options` are those of `LinkOptions`. A bad document raises its error, unless `on_error` takes it.
         """
-        if isinstance(documents, str | Path) or hasattr(documents, "columns"):
-            raise InputError("index takes a list or a stream of documents, not one text, a path or a frame.")
+        if isinstance(documents, str | Path | Document) or hasattr(documents, "columns"):
+            raise InputError(
+                "index takes many documents, not one, a path or a frame. "
+                "Give a list of `Document`s, or `elgraph.read_documents(path)`."
+            )
         chosen, ledger = LinkOptions(**options), Ledger()
         self._replace_ledger(None)
         try:

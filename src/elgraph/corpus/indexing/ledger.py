@@ -13,11 +13,13 @@ CREATE TABLE found (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE files (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE stored (path TEXT, place INT, id TEXT, text TEXT);
 CREATE INDEX stored_place ON stored (path, place);
-CREATE TABLE waiting (path TEXT, id TEXT, is_same_text INT, item BLOB);
+CREATE INDEX stored_text ON stored (path, text, place);
+CREATE TABLE waiting (path TEXT, place INT, same_text TEXT, item BLOB);
 CREATE INDEX waiting_path ON waiting (path);
 """
 _IS_MOSTLY_KEPT = """
-SELECT 2 * sum(id IN found OR id IN (SELECT id FROM waiting WHERE path = ?1 AND is_same_text)) >= count(*)
+SELECT 2 * count(*) FILTER (WHERE id IN found OR id IN (SELECT same_text FROM waiting WHERE path = ?1))
+  >= count(*)
 FROM stored WHERE path = ?1
 """
 
@@ -62,27 +64,39 @@ class Ledger:
         values = ((path, place, id_, text) for id_, place, text in rows)
         self._database.executemany("INSERT INTO stored VALUES (?, ?, ?, ?)", values)
 
-    def wait_for_place(self, path: str, place: int, text: str, item: object) -> bool:
-        """Hold a row back if a stored one that has not been read again was in this place."""
-        free = (
-            "SELECT id, text = ? FROM stored WHERE path = ? AND place = ? AND id NOT IN found ORDER BY 2 DESC"
-        )
-        if holder := self._run(free, text, path, place).fetchone():
-            self._run("INSERT INTO waiting VALUES (?, ?, ?, ?)", path, *holder, pickle.dumps(item))
-        return bool(holder)
+    def same_text(self, path: str, place: int, text: str) -> tuple[str, int] | None:
+        """The id and place of the stored row that has this text, and is in this place or the only one."""
+        found = "SELECT id, place FROM stored WHERE path = ? AND text = ?"
+        rows = self._run(f"{found} LIMIT 2", path, text).fetchall()
+        if len(rows) == 1:
+            return rows[0]
+        return self._run(f"{found} AND place = ?", path, text, place).fetchone()
 
-    def waiting(self) -> Iterator[tuple[Any, str | None]]:
-        """Each row held back, with the id of the stored one that it is an edit of.
+    def hold_back(self, path: str, place: int, same_text: str | None, item: object) -> bool:
+        """If it may be an edit of a stored row, which only the end of the file can tell."""
+        if may_be_edit := bool(self._unclaimed(path, place, same_text)):
+            self._run("INSERT INTO waiting VALUES (?, ?, ?, ?)", path, place, same_text, pickle.dumps(item))
+        return may_be_edit
+
+    def waiting(self) -> Iterator[tuple[Any, list[str]]]:
+        """Each row held back, with the ids of the stored ones that it may be an edit of.
 
         If most of a file's rows are gone, it is another file under the old name, and replaces nothing.
         """
+        held = "SELECT place, same_text, item FROM waiting WHERE path = ? ORDER BY rowid"
         for (path,) in self._run("SELECT DISTINCT path FROM waiting").fetchall():
             is_edited = self._run(_IS_MOSTLY_KEPT, path).fetchone()[0]
-            for id_, item in self._run("SELECT id, item FROM waiting WHERE path = ? ORDER BY rowid", path):
-                yield pickle.loads(item), id_ if is_edited and self.claim(id_) else None
+            for place, same_text, item in self._run(held, path):
+                yield pickle.loads(item), self._unclaimed(path, place, same_text) if is_edited else []
 
     def close(self) -> None:
         self._database.close()
+
+    def _unclaimed(self, path: str, place: int, same_text: str | None) -> list[str]:
+        if same_text is not None and not self.is_claimed(same_text):
+            return [same_text]
+        found = "SELECT id FROM stored WHERE path = ? AND place = ? AND id NOT IN found"
+        return [id_ for (id_,) in self._run(found, path, place)]
 
     def _is_new(self, table: str, key: str) -> bool:
         return bool(self._run(f"INSERT OR IGNORE INTO {table} VALUES (?)", key).rowcount)

@@ -1,7 +1,8 @@
 """Which stored document, if any, each document of a run is.
 
 One with an id is known by that. Without one, a whole file is known by its path, and a row by its content and
-its file, so that rows may be added or sorted. A row in the place of one that has gone is an edit of it.
+its file, so that rows may be added or sorted. A new row is an edit of one that has gone if it has that
+one's text, or its place and much of its text.
 """
 
 import os
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from elgraph.corpus.indexing.ledger import Ledger
+from elgraph.corpus.indexing.likeness import is_edit
 from elgraph.corpus.indexing.live_corpus import LiveCorpus
 from elgraph.corpus.indexing.records import content_of, digest, storable
 from elgraph.documents import Document, OnError, Origin, check_limit
@@ -56,14 +58,29 @@ class Matcher:
         """Each has the version from before it is linked, so that a change meanwhile leaves it stale."""
         for batch in transaction_sized(self._distinct(documents), lambda job: job.characters):
             version, candidates = self._corpus.read(partial(_candidates, batch))
-            for job, known in zip(batch, candidates, strict=True):
-                matched = job.matched(self._claim(job, known), version)
-                if not self._waits(matched):
+            pairs = list(zip(batch, candidates, strict=True))
+            texts = self._texts([known[0].id for job, known in pairs if _is_from_other_file(job, known)])
+            for job, known in pairs:
+                id_, text = job.record.id, job.record.content["text"]
+                if _is_from_other_file(job, known) and not is_edit(texts.get(id_, ""), text):
+                    self._on_error(_taken_id(job, known[0]))
+                elif not self._waits(matched := job.matched(self._claim(job, known), version)):
                     yield matched
-        for edits in transaction_sized(self._ledger.waiting(), lambda pair: pair[0].characters):
-            stored = self._corpus.read(partial(_by_id, [id_ for _, id_ in edits if id_ is not None]))
-            for job, id_ in edits:
-                yield job.matched(None if id_ is None else stored.get(id_), job.record.state["version"])
+        yield from self._held_back()
+
+    def _held_back(self) -> Iterator[Job]:
+        for batch in transaction_sized(self._ledger.waiting(), lambda pair: pair[0].characters):
+            asked = [id_ for _, ids in batch for id_ in ids]
+            stored, texts = self._corpus.read(partial(_by_id, asked)), self._texts(asked)
+            for job, ids in batch:
+                alike = (
+                    id_ for id_ in ids if id_ in texts and is_edit(texts[id_], job.record.content["text"])
+                )
+                known = next((stored.get(id_) for id_ in alike if self._ledger.claim(id_)), None)
+                yield job.matched(known, job.record.state["version"])
+
+    def _texts(self, ids: list[str]) -> dict[str, str]:
+        return self._corpus.read(partial(identities.texts, ids=ids)) if ids else {}
 
     def _distinct(self, documents: Iterable[Document | str]) -> Iterator[Job]:
         for place, document in enumerate(documents):
@@ -97,7 +114,8 @@ class Matcher:
             if earlier or not self._ledger.claim(id_):
                 other = earlier[1] if earlier else "an earlier document"
                 raise InputError(
-                    f"repeats the id {id_!r:.100} of {other}, so it is not indexed. Give it another."
+                    f"repeats the id {id_!r:.100} of {other}, so it is not indexed. Give it another, "
+                    "or index its file apart with --id-prefix."
                 )
         state = {"path": path, "place": place if is_unnamed else None, "source": source}
         return Job(Record(id_, content, state | {"options": self._options}, []), name)
@@ -122,11 +140,29 @@ class Matcher:
             return False
         if self._ledger.is_new_file(path):
             self._corpus.read(partial(self._load_rows, path))
-        return self._ledger.wait_for_place(path, place - self._shift, digest(job.record.content["text"]), job)
+        same = self._ledger.same_text(path, place - self._shift, digest(job.record.content["text"]))
+        if same:
+            self._shift = place - same[1]
+        return self._ledger.hold_back(path, place - self._shift, same[0] if same else None, job)
 
     def _load_rows(self, path: str, graph: Graph) -> None:
         rows = identities.unnamed_rows(graph, path)
         self._ledger.add_stored_rows(path, ((id_, place, digest(text)) for id_, place, text in rows))
+
+
+def _is_from_other_file(job: Job, known: list[Known]) -> bool:
+    """Whether it would replace another file's document by its id. Many files number their rows from 1."""
+    if job.is_unnamed or not known or known[0].digest == job.record.content["digest"]:
+        return False
+    path = job.record.state["path"]
+    return path is not None and known[0].path not in (None, path)
+
+
+def _taken_id(job: Job, known: Known) -> InputError:
+    return InputError(
+        f"{job.origin}: is not indexed, since its id {known.id!r:.100} is that of another text, from "
+        f"{known.path}. Keep both with --id-prefix, or delete that one with `elgraph indexed delete`."
+    )
 
 
 def _by_id(ids: list[str], graph: Graph) -> dict[str, Known]:

@@ -16,6 +16,7 @@ _SUFFIX_CHARACTERS = 6
 
 _KNOWN = "[d.id, d.digest, d.path, d.place, d.source, d.options, d.version]"
 _BY_ID = f"{EACH} RETURN collect({_KNOWN})"
+_TEXTS = f"{EACH} RETURN id, d.text"
 _BY_SOURCE = (
     f"UNWIND $sources AS source MATCH (d:ElgraphIndexed {{source: source, {OURS}}}) RETURN collect({_KNOWN})"
 )
@@ -47,6 +48,10 @@ class Known(NamedTuple):
 
 def by_id(run: Run, ids: Sequence[str]) -> dict[str, Known]:
     return {each.id: each for each in _known(run, _BY_ID, ids=ids)}
+
+
+def texts(graph: Graph, ids: Sequence[str]) -> dict[str, str]:
+    return dict(graph.connection.stream(_TEXTS, ids=ids))
 
 
 def by_source(run: Run, sources: Sequence[str]) -> list[Known]:
