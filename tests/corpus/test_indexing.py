@@ -132,6 +132,8 @@ def test_an_unknown_entity_is_one_node_until_it_is_adopted(indexer, linker):
         indexer.adopt("David Hicks")
 
     indexer.index([Document("d", "Then Zorblat Quux spoke.", ((5, 17),))])
+    with pytest.raises(InputError, match="--same-as Angola"):
+        indexer.adopt("Zorblat Quux", title="Angola")
     assert indexer.adopt("Zorblat Quux", title="David Hicks").entity == replace(
         entity, aliases=["Zorblat Quux"]
     )

@@ -185,6 +185,7 @@ def adopt(name: str, **fields: Any) -> None:
         entity, mentions, page = indexer.adopt(name, **fields)
     own = f"your entity {entity.title!r}" + (f", with the id {entity.id!r}" if entity.id else "")
     print_line(f"Moved {counted(mentions, 'mention')} to {f'the page {page!r}' if page else own}.")
+    print_note("`elgraph index --refresh` links the corpus again with this name.")
 
 
 def _indexer(workers: int | None = None, scheduler: str | None = None) -> "Indexer":
