@@ -50,6 +50,7 @@ def test_texts_that_are_tagged_together_do_not_affect_each_other(detector, texts
         ),
         ("After leaving Athens, Aristotle taught.", ["Athens", "Aristotle"]),
         ("Velmora Systems signed the lease.", ["Velmora Systems"]),
+        ("Prices fell in Angola on Friday.", ["Angola"]),
     ],
 )
 def test_a_small_wiki_finds_whole_names(detector, text, names):

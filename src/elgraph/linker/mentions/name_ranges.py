@@ -35,13 +35,15 @@ def name_ranges(
     starts, ends, has_capital = _trimmed(words, is_lower, inside > _SURELY_INSIDE, starts)
     # A mean of the log odds, so that one sure word carries a doubtful one.
     sums = np.append(0, np.cumsum(_log_odds(inside), dtype=float))
+    is_alone, is_listed = ends - starts == 1, words.among(not_name_keys(language))
+    has_capital &= ~(is_alone & is_listed[starts])  # that of "Friday" says nothing
     # After a word in lower case, the capital of a word that hardly ever lacks it is no accident.
     is_proper = (words.shapes == CAPITAL) & (lower_shares < _PROPER) & (words.gaps == SPACE)
-    is_proper &= np.roll(words.shapes == LOWER, 1) & ~words.among(not_name_keys(language))
+    is_proper &= np.roll(words.shapes == LOWER, 1) & ~is_listed
     thresholds = [settings.proper_name_threshold, settings.name_threshold]
     least = _log_odds(np.select([is_proper[starts], has_capital], thresholds, settings.lower_name_threshold))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
-    is_title = (ends - starts == 1) & words.among(rules.openers)[starts] & (words.shapes[starts] != UPPER)
+    is_title = is_alone & words.among(rules.openers)[starts] & (words.shapes[starts] != UPPER)
     return np.column_stack([starts, ends])[is_name & ~is_title]
 
 
