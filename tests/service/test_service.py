@@ -264,7 +264,7 @@ def test_the_catalogue_and_corrections_are_seen_at_once(client, linker):
 
 def test_openapi_lists_the_routes_and_no_page_loads_outside_scripts(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert paths.keys() == {"/link", "/nif", "/entities", "/entities/{title}", "/health"}
+    assert paths.keys() == {"/link", "/nif", "/entities", "/entities/{title}", "/health", "/search"}
     assert [client.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]
 
 
