@@ -3,6 +3,7 @@
 import pytest
 from annotated_corpus import stored
 
+from elgraph.corpus.search import ranking
 from elgraph.corpus.search.name import Name
 from elgraph.corpus.search.question import Reading
 from elgraph.corpus.search.ranking import best_passages
@@ -16,32 +17,33 @@ def documents(graph, ids):
     return [found[id_].document for id_ in ids]
 
 
-def test_the_best_passages_of_hubs_are_found_beyond_their_samples(tiny_graph, tiny_wiki):
+def test_the_best_passages_of_hubs_are_found_beyond_their_samples(tiny_graph, tiny_wiki, monkeypatch):
+    for name, value in ("_LEAST_SAMPLE", 10), ("_LEAST_MATCHES", 4), ("LESSER_WEIGHT", 0.5):
+        monkeypatch.setattr(ranking, name, value)
     filler = {
         f"{name} {number}": f"[{name}] was seen {'in an eclipse ' * (name == 'NASA')}again."
         for name in ("Sun", "Venus", "NASA")
-        for number in range(340)
+        for number in range(26)
     }
     wanted = {
         "both": "[Venus] crossed the face of the [Sun] on a day when few people were watching.",
+        "short": "[Sol|nil:sol] rose.",
         "word": "The [Sun] went dark in an eclipse, which few people were there to watch.",
     }
     texts = dict(sorted(filler.items(), key=lambda item: int(item[0].split()[1])))
     middle = list(texts.items())
-    with stored(tiny_graph, dict([*middle[:510], *wanted.items(), *middle[510:]])) as graph:
+    with stored(tiny_graph, dict([*middle[:39], *wanted.items(), *middle[39:]])) as graph:
 
-        def best(titles, words):
-            entities = corpus_entities(graph, map(tiny_wiki.id, titles))
-            names = [Name((0, 0), key, entity, entity.name) for key, entity in entities.items()]
-            return documents(
-                graph,
-                list(
-                    best_passages(graph, filled_size(graph), Reading(names, [], dict.fromkeys(words, 1)), 1)
-                ),
-            )
+        def named(keys):
+            return [Name((0, 0), key, each, each.name) for key, each in corpus_entities(graph, keys).items()]
+
+        def best(titles, words, short_forms=()):
+            reading = Reading(named(map(tiny_wiki.id, titles)), named(short_forms), dict.fromkeys(words, 1))
+            return documents(graph, list(best_passages(graph, filled_size(graph), reading, 1)))
 
         assert best(["Sun", "Venus"], []) == ["both"]
         assert best(["Sun"], ["eclipses"]) == ["word"]
+        assert best(["Sun"], [], ["nil:sol"]) != ["short"]
 
 
 def test_another_homes_passages_are_not_found(tiny_user_graph, tiny_wiki, user_server, user_cypher):

@@ -31,6 +31,10 @@ TEXTS = {
     "hicks": "[David Hicks|nil:david-hicks] flew home.\n\nThere [Hicks|nil:david-hicks] spoke.",
     "lone": "[Hicks|nil:hicks] was released.",
     "goias": "Rain fell in Goias.",
+    "dinamo": "Dinamo Tbilisi won.",
+    "tbilisi": "Tbilisi won.",
+    "missed-us": "Two [U.S.|nil:us] athletes ran.",
+    "bank": "The [IMF|nil:imf] lent more.",
     "planet": "[Mercury|id:P-1] has a short orbit.",
     "element": "[Mercury|Mercury (element)] is named after a planet with a short orbit.",
     "metal": "Old thermometers hold mercury, unlike any planet.",
@@ -41,6 +45,7 @@ TEXTS = {
     "shuffled": "气北，天京。",
     "russian": "Погода в Москве хорошая.",
 }
+AMERICAN = {"us", "nasa", "missed-us"}
 METAS = {"us": {"date": "2024-05-01", "title": "=1+1"}}
 
 
@@ -67,10 +72,10 @@ def test_an_empty_corpus_says_what_to_do(linker):
 @pytest.mark.parametrize(
     ("question", "documents"),
     [
-        ("United States", {"us", "nasa"}),
-        ("united states", {"us", "nasa"}),
-        ("wiki:United States", {"us", "nasa"}),
-        ("https://en.wikipedia.org/wiki/United_States", {"us", "nasa"}),
+        ("United States", AMERICAN),
+        ("united states", AMERICAN),
+        ("wiki:United States", AMERICAN),
+        ("https://en.wikipedia.org/wiki/United_States", AMERICAN),
         ("Georgia (country)", {"country"}),
         ("Georgia (U.S. state)", {"state"}),
         ("wine from georgia the country", {"country"}),
@@ -82,6 +87,8 @@ def test_an_empty_corpus_says_what_to_do(linker):
         ("where did david hicks go", {"hicks", "lone"}),
         ("nil:david-hicks", {"hicks", "lone"}),
         ("goiás", {"goias"}),
+        ("Dynamo", set()),
+        ("International Monetary Fund", {"bank"}),
         ("Zorblat Robotics", {"zorblat", "missed"}),
         ("zorblat robotics", {"zorblat", "missed"}),
         ("C-1042", {"zorblat", "missed"}),
@@ -105,6 +112,8 @@ def test_more_entities_and_words_rank_higher_and_a_link_beats_a_bare_name(corpus
     assert found(corpus, "Which engine did NASA test?") == ["rocket", "nasa"]
     assert found(corpus, "David Hicks") == ["hicks", "hicks", "lone"]
     assert found(corpus, "Zorblat Robotics") == ["zorblat", "missed"]
+    assert found(corpus, "United States")[-1] == "missed-us"
+    assert found(corpus, "Dynamo Tbilisi") == ["dinamo", "tbilisi"]
 
 
 def test_a_bare_name_has_one_meaning_and_lists_the_others(corpus):
@@ -117,9 +126,15 @@ def test_a_bare_name_has_one_meaning_and_lists_the_others(corpus):
     }
 
 
+def test_a_name_that_the_corpus_lacks_is_told_and_sought_as_words(corpus):
+    result = elgraph.search(corpus, "Abraham Lincoln")
+    assert [(entity.title, entity.mentions) for entity in result.entities] == [("Abraham Lincoln", 0)]
+    assert "Lincoln" in result.words
+
+
 def test_a_correction_holds_in_questions(corpus):
     add_corrections(corpus.graph, [Correction("Uncle Sam", "United States"), Correction("Peachland", "NASA")])
-    assert set(found(corpus, "uncle sam")) == {"us", "nasa"}
+    assert set(found(corpus, "uncle sam")) == AMERICAN
     assert found(corpus, "Which rocket did Peachland test?")[0] == "rocket"
 
 

@@ -83,6 +83,8 @@ class Chooser:
             key = linked
         elif likely and self._mentions(likely[0]):
             key = likely[0]
+        elif is_bare and link.title and linked in likely and linked in self._entities:
+            return Name(span, linked, self._entities[linked], link.text, is_absent=True)
         else:
             return None
         listed = (each for each in ranked if each != key and scores[each] >= _LEAST_LISTED_SCORE)

@@ -12,6 +12,7 @@ class Name(NamedTuple):
     entity: CorpusEntity
     spelling: str  # as documents may write it
     others: tuple[CorpusEntity, ...] = ()  # in the corpus, that it may mean too
+    is_absent: bool = False  # from the corpus, so that its words are sought in its place
 
 
 def overlap(first: Span, second: Span) -> bool:

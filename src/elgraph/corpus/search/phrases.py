@@ -27,15 +27,17 @@ def possible_names(graph: Graph, question: str, words: Sequence[Word]) -> list[S
     rows = find(lexicon.hashes, hash_strings([name_key(text, language) for text in texts])[0]).tolist()
     unknown = corpus_entities(graph, (nil_id(text, language) for text in texts))
 
-    def is_name(text: str, row: int) -> bool:
-        if row >= 0 and lexicon.entries["lower_share"][row] > _MOST_LOWER_SHARE and text.islower():
+    def is_name(span: Span, text: str, row: int) -> bool:
+        # The capital of "Prices of gold" is only that of a sentence.
+        is_lower = text.islower() or (span == words[0].span and len(words) > 1 and text[1:].islower())
+        if row >= 0 and lexicon.entries["lower_share"][row] > _MOST_LOWER_SHARE and is_lower:
             return False
         is_alone = len(spans) == 1 or " " in text
         return (row >= 0 and bool(lexicon.has_entity[row])) or (
             is_alone and nil_id(text, language) in unknown
         )
 
-    return [span for span, text, row in zip(spans, texts, rows, strict=True) if is_name(text, row)]
+    return [span for span, text, row in zip(spans, texts, rows, strict=True) if is_name(span, text, row)]
 
 
 def _phrases(question: str, words: Sequence[Word], language: str) -> Iterator[Span]:

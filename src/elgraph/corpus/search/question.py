@@ -33,6 +33,7 @@ class Reading(NamedTuple):
     names: list[Name]
     lesser_names: list[Name]  # short forms of those, and names in an aside
     words: dict[str, float]  # with their weights
+    absent: Name | None = None  # what the whole question names, if the corpus never does
 
 
 def read_question(linker: "Linker", question: str) -> Reading:
@@ -41,8 +42,9 @@ def read_question(linker: "Linker", question: str) -> Reading:
     words = words_of(question, graph.build.language)
     names: list[Name] = []
     has_catalogue = graph.revision() > 0
-    for name in (*_by_id(graph, question, has_catalogue), *_linked(linker, question, words, has_catalogue)):
-        if not any(overlap(name.span, other.span) for other in names):
+    found = [*_by_id(graph, question, has_catalogue), *_linked(linker, question, words, has_catalogue)]
+    for name in found:
+        if not name.is_absent and not any(overlap(name.span, other.span) for other in names):
             names.append(name)
     # In "Rabobank (cycling team)", which found no title, the end only tells which Rabobank is meant.
     aside = len(without_qualifier(question)) or len(question)
@@ -52,7 +54,8 @@ def read_question(linker: "Linker", question: str) -> Reading:
     main = list({name.key: name for name in sorted(names) if name.span[0] < aside}.values())[-_MOST_ENTITIES:]
     lesser = short_forms(graph, question, main, unresolved) + [n for n in names if n.span[0] >= aside]
     weights = {texts[span]: _ASIDE_WEIGHT if span[0] >= aside else 1.0 for span in sorted(texts)}
-    return Reading(main, lesser[-_MOST_ENTITIES:], dict(list(weights.items())[-_MOST_WORDS:]))
+    absent = next((name for name in found if name.is_absent and not names), None)
+    return Reading(main, lesser[-_MOST_ENTITIES:], dict(list(weights.items())[-_MOST_WORDS:]), absent)
 
 
 def _other_words(

@@ -10,7 +10,16 @@ from elgraph.corpus.search.question import Reading
 from elgraph.corpus.search.terms import name_query, respelt, word_query
 from elgraph.graph.corpus import matching
 from elgraph.graph.corpus.lookups import Key
-from elgraph.graph.corpus.matching import Evidence, all_of, any_of, filtered, phrase, weighted, without
+from elgraph.graph.corpus.matching import (
+    Evidence,
+    all_of,
+    any_of,
+    filtered,
+    helped,
+    phrase,
+    weighted,
+    without,
+)
 from elgraph.graph.corpus.size import CorpusSize
 from elgraph.graph.queries import Graph
 from elgraph.wiki.names import name_key, without_qualifier
@@ -37,12 +46,14 @@ class _Sought(NamedTuple):
 
 def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) -> dict[str, float]:
     """Their scores by element id, best first."""
-    (names, lesser_names, words), language = reading, graph.build.language
+    names, lesser_names, words = reading.names, reading.lesser_names, reading.words
+    language = graph.build.language
     keys, sample_size = [name.key for name in names + lesser_names], max(_LEAST_SAMPLE, 3 * top)
     samples = matching.sample_mentions(graph, keys, sample_size) if keys else {}
     sought = _sought(graph, names, samples, sample_size)
-    terms = [weighted(word_query(word, language), weight) for word, weight in words.items()]
-    by_words = any_of([*terms, respelt(words)])
+    terms = any_of(weighted(word_query(word, language), weight) for word, weight in words.items())
+    near = respelt(words)
+    by_words = any_of([terms, near])
 
     def as_text(texts: Sequence[str]) -> str:
         return any_of(name_query(text, language) for text in texts)
@@ -53,7 +64,8 @@ def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) ->
     linked = [*hubs, all_of(hubs) * (len(hubs) > 1), rare * bool(words)]
     unlinked = [as_text(each.own_names) * (not each.is_hub) for each in sought]
     # A name that has other meanings is let in only by a link, and never by the words beside it.
-    alone = without(by_words, as_text([each.shared_name for each in sought]))
+    # Nor does a near spelling let a passage in: Ireland is no answer to "Iceland".
+    alone = without(helped(terms, near), as_text([each.shared_name for each in sought]))
     queries = [alone, *(filtered(query, by_words) for query in unlinked + linked)]
     matches = matching.best_matches(graph, queries, max(_LEAST_MATCHES, 2 * top))
     word_scores = {id_: score for found in matches for id_, score in found.items()}
@@ -63,6 +75,9 @@ def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) ->
     doubted = set(by_words_alone).union(*by_name) if any(name.entity.known for name in names) else set()
     evidence = matching.evidence_in(graph, ids, keys, doubted)
     spellings = {name_key(name.spelling, language) for name in names if name.entity.known}
+    # However rare a short form is, it must not outweigh the name that it stands for.
+    limits = {name.span: _rarity(name, size) for name in names}
+    lesser = [(name, min(_rarity(name, size), limits.get(name.span, math.inf))) for name in lesser_names]
     scores = {}
     for id_, found in evidence.items():
         taken = [name_key(text, language) for text in found.linked_names]
@@ -74,9 +89,7 @@ def best_passages(graph: Graph, size: CorpusSize, reading: Reading, top: int) ->
             )
             for each, spelt in zip(sought, by_name, strict=True)
         )
-        score += LESSER_WEIGHT * sum(
-            _rarity(each, size) * _presence(each, found, size) for each in lesser_names
-        )
+        score += LESSER_WEIGHT * sum(rarity * _presence(name, found, size) for name, rarity in lesser)
         if score or (id_ in by_words_alone and spellings.isdisjoint(taken)):
             scores[id_] = ENTITY_WEIGHT * score + word_scores.get(id_, 0)
     best = sorted(scores, key=lambda id_: (-round(scores[id_], 6), evidence[id_][:2]))[:top]

@@ -77,7 +77,7 @@ def _search(linker: "Linker", question: str, top: int) -> SearchResult:
     passages = (
         stored[id_].shown(entities, matched(stored[id_]), scores[id_]) for id_ in scores if id_ in stored
     )
-    sought = (_sought(name, question) for name in names)
+    sought = (_sought(name, question) for name in (*names, reading.absent) if name)
     return SearchResult(question, tuple(sought), tuple(words), tuple(passages))
 
 

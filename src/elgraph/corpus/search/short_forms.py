@@ -9,9 +9,10 @@ from elgraph.documents import Span
 from elgraph.graph.corpus.lookups import Key, corpus_entities
 from elgraph.graph.queries import Graph
 from elgraph.linker.results.links import nil_id
-from elgraph.wiki.names import ABSENT, initials, name_key, without_legal_form
+from elgraph.wiki.names import ABSENT, initials, name_key, without_legal_form, without_qualifier
 
 _SHORTEST_ACRONYM = 3
+_LEAST_LINKS = 3  # fewer may be a small wiki's accident
 
 
 def short_forms(graph: Graph, question: str, names: Sequence[Name], others: Sequence[Span]) -> list[Name]:
@@ -21,6 +22,7 @@ def short_forms(graph: Graph, question: str, names: Sequence[Name], others: Sequ
     full += [(span, question[slice(*span)], None) for span in others]
     parts = [(span, type_, part) for span, text, type_ in full for part in _parts(text, type_, language)]
     forms: dict[Key, tuple[Span, str]] = {nil_id(part, language): (span, part) for span, _, part in parts}
+    forms |= _two_initials(graph, names)
     places = _usual_meanings(graph, [(span, part) for span, type_, part in parts if type_ == "organisation"])
     found = corpus_entities(graph, (forms | places).keys() - {name.key for name in names})
     return [
@@ -30,11 +32,31 @@ def short_forms(graph: Graph, question: str, names: Sequence[Name], others: Sequ
     ]
 
 
-def _usual_meanings(graph: Graph, parts: Sequence[tuple[Span, str]]) -> dict[Key, tuple[Span, str]]:
+def _two_initials(graph: Graph, names: Sequence[Name]) -> dict[Key, tuple[Span, str]]:
+    """Many names share two initials, such as "US", so they count unless the wiki gives them to another."""
+    every = {
+        name.key: (name.span, letters)
+        for name in names
+        if name.entity.type != "person" and len(letters := initials(without_qualifier(name.entity.name))) == 2
+    }
+    usual = _usual_meanings(graph, list(every.values()), _LEAST_LINKS)
+    taken = {letters for _, letters in usual.values()}
+    return {
+        nil_id(letters, graph.build.language): (span, letters)
+        for key, (span, letters) in every.items()
+        if key in usual or letters not in taken
+    }
+
+
+def _usual_meanings(
+    graph: Graph, parts: Sequence[tuple[Span, str]], least_links: int = 0
+) -> dict[Key, tuple[Span, str]]:
     if not parts:
         return {}
     rows, places = graph.candidates([name_key(part, graph.build.language) for _, part in parts])
-    rising = (rows["count"] * (rows["entity"] != ABSENT)).argsort(kind="stable")
+    kept = (rows["entity"] != ABSENT) & (rows["count"] >= least_links)
+    rows, places = rows[kept], places[kept]
+    rising = rows["count"].argsort(kind="stable")
     best = dict(zip(places[rising].tolist(), rows["entity"][rising].tolist(), strict=True))
     return {entity: parts[place] for place, entity in best.items()}
 

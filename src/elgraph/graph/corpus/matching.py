@@ -100,5 +100,10 @@ def filtered(required: str, scored: str) -> str:
     return required and f"+{required}^0.0001 {scored}"
 
 
+def helped(required: str, optional: str) -> str:
+    """Matches what `required` does, with the scores of both."""
+    return required and f"(+{required} {optional})"
+
+
 def without(query: str, unwanted: str) -> str:
     return f"+{query} -{unwanted}" if query and unwanted else query
