@@ -17,7 +17,8 @@ def test_the_guide_leads_from_a_csv_to_a_report_and_a_search(elgraph, linker):
     try:
         _, table, _, nasa, states = (elgraph(*shlex.split(command)).stdout for command in commands)
         assert "would overwrite" in elgraph("report", "--output", "news.csv", code=2).stderr
-        assert "cannot be parquet" in elgraph("report", "--output", "report.parquet", code=2).stderr
+        for suffix in ".parquet", ".xlsx":
+            assert f"cannot be a {suffix}" in elgraph("report", "--output", f"out{suffix}", code=2).stderr
         assert "The fields are date, section." in elgraph("report", "--by", "day", code=1).stderr
     finally:
         delete_documents(linker.graph, list("1234"))
@@ -26,5 +27,6 @@ def test_the_guide_leads_from_a_csv_to_a_report_and_a_search(elgraph, linker):
     )
     assert '"per":"day"' in Path("report.html").read_text(encoding="utf-8")
     assert "\n1. 2  date: 2024-05-02 · section: science\n   [NASA] tested the engine" in nasa
-    assert "[United States] arrived" in states
+    assert "[United States] arrived" in states and "The [US] has" in states
+    assert "Zorblat Robotics" in table.partition("Recurring unknown names")[2].partition("By section")[0]
     assert Path("news.csv").read_text(encoding="utf-8") == news

@@ -58,8 +58,7 @@ def report(by: tuple[str, ...], top: int, form: str | None, output: str | None) 
     from elgraph.graph.corpus.lookups import is_indexed
 
     destination = Destination(output)
-    if (form := form or format_of(destination.path)) not in reports.WRITERS:
-        raise click.UsageError(f"A report cannot be {form}. Give --format {', '.join(reports.WRITERS)}.")
+    form = form or _format_by_suffix(destination.path)
     with live_graph() as graph, destination.open() as file:
         if destination.is_file and is_indexed(graph, Path(output or "")):
             raise click.UsageError(
@@ -67,6 +66,16 @@ def report(by: tuple[str, ...], top: int, form: str | None, output: str | None) 
             )
         made = making.report(graph, top=top, by=by or None)
         write([reports.WRITERS[form](made)], file)
+
+
+def _format_by_suffix(path: Path | None) -> str:
+    """A table of plain text would make a broken report.pdf or report.xlsx."""
+    form, suffix = format_of(path), path.suffix.lower() if path else ""
+    if form not in reports.WRITERS or (form == "table" and suffix not in ("", ".txt")):
+        raise click.UsageError(
+            f"A report cannot be a {suffix or form} file. Use .html, .csv, .json or .txt, or give --format."
+        )
+    return form
 
 
 @click.command(
