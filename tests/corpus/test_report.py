@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from scipy.stats import chi2_contingency
 
 import elgraph
+from elgraph.corpus.report.making import _in_turns
 from elgraph.corpus.report.pairs import signed_g2
 from elgraph.formats.earlier_results import holds_results
 from elgraph.formats.report import WRITERS
@@ -107,6 +108,10 @@ def test_counts_equal_those_made_by_hand(tiny_graph, monkeypatch):
 
 def test_boilerplate_lists_and_rare_pairs_do_not_lead(made):
     assert {made.pairs[0].first.name, made.pairs[0].second.name} == {"Venus", "Sun"}
+
+
+def test_places_do_not_crowd_people_out_of_the_network():
+    assert _in_turns({"person": [7, 8], "place": [0, 1, 2, 3], "work": [4]}) == [7, 0, 8, 1, 2, 3, 4]
 
 
 def test_the_measure_is_the_g_test():
