@@ -32,6 +32,13 @@ def test_every_type_has_seeds_and_no_pattern_fits_everything(language):
     assert not fitting_types(language, **blank).any()
 
 
+def test_a_team_or_band_with_a_plural_name_is_an_organisation():
+    leads = pa.array(
+        ["The Zorb Owls are a professional hockey team based in Ohio.", "Zorbs were a rock band."]
+    )
+    assert fitting_types("en", lead=leads)[:, TYPES.index("organisation")].all()
+
+
 def test_a_field_lends_its_type_only_if_many_of_its_values_agree(tmp_path):
     seeds = np.array([PERSON] * 20 + [PLACE] * 20 + [UNTYPED] * 100)
     values = {"coach": [*range(20), 40], "seen": [*range(40), 41], "rare": [0, 1, 42]}
