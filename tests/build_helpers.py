@@ -103,7 +103,7 @@ def assert_has_the_types_of_its_links(home, server):
     metals = TOPICS["metal"][1:]
     with Linker.open(home, server=server) as linker:
         links = [linker.link(title, [(0, len(title))], threshold=0).links[0] for title in metals]
-        entities = linker.graph.entities(list(linker.graph.resolve(metals).values()))
+        entities = linker.graph.entities([found.id for found in linker.graph.find(metals).values()])
     types = {entity.title: entity.type for entity in entities.values()}
     assert {link.title: link.type for link in links} == types
     return types

@@ -107,7 +107,7 @@ def test_changed_sources_or_options_start_afresh(home, january, user_server):
     build = ingest(home, january, user_server, train=False, red_links=True)
     assert len({first, with_red_links, build.path}) == 3 and list(home.builds.iterdir()) == [build.path]
     with open_graph(home, build, user_server) as graph:
-        assert list(graph.resolve(["Tungsten", "Wolfram"])) == ["Wolfram"]
+        assert list(graph.find(["Tungsten", "Wolfram"])) == ["Wolfram"]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_links_and_look_ups_follow_the_wikis_rule_of_case(home, january, user_se
     january.write_text(xml.replace("</base>", f"</base><case>{case}</case>"), "utf-8")
     ingest(home, january, user_server, train=False)
     with open_graph(home, home.live(), user_server) as graph:
-        ids = graph.resolve([title, "Il", "il_", "mars"])
+        ids = graph.find([title, "Il", "il_", "mars"])
         assert ids["il_"] == ids[title] != ids["Il"]
         assert ("mars" in ids) == (case == "first-letter")
         entities = graph.entities(list(ids.values()))

@@ -27,11 +27,11 @@ def test_entities_come_back_exactly(tiny_graph, tiny_wiki):
 
 def test_titles_and_redirects_resolve(tiny_graph, tiny_wiki):
     expected = {title: tiny_wiki.id(title) for title in tiny_wiki.titles} | {"Sol": tiny_wiki.id("Sun")}
-    assert tiny_graph.resolve([*expected, "Pluto"]) == expected
+    assert {title: found.id for title, found in tiny_graph.find([*expected, "Pluto"]).items()} == expected
 
 
 def test_nothing_asked_gives_nothing(tiny_graph):
-    assert meanings(tiny_graph) == tiny_graph.entities([]) == tiny_graph.resolve([]) == {}
+    assert meanings(tiny_graph) == tiny_graph.entities([]) == tiny_graph.find([]) == {}
 
 
 def test_edges_are_the_links_and_facts_in_a_fixed_order(tiny_graph, tiny_wiki):

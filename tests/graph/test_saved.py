@@ -75,7 +75,7 @@ def test_saving_changes_nothing_that_linking_or_training_reads(graph, tiny_docum
     def reads():
         edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
         names = graph.candidates(["mercury", "zorbl"])[0].tolist()
-        return names, graph.entities(range(-3, 20)), graph.resolve(["Gone"]), edges, graph.revision()
+        return names, graph.entities(range(-3, 20)), graph.find(["Gone"]), edges, graph.revision()
 
     before = reads()
     gone = Link(24, 29, "Zorbl", "Gone", None, None, np.float32(0.5))

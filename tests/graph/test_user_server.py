@@ -51,7 +51,7 @@ def test_others_nodes_with_our_labels_are_neither_read_nor_deleted(
         "<-[:HAS_MENTION]-(:Document:Theirs {id: 'sky', owner: $owner, build: $build})",
         **node_marks(graph.home, graph.build),
     )
-    assert (meanings(graph, "pluto"), graph.resolve(["Pluto"]), list_documents(graph)) == ({}, {}, [])
+    assert (meanings(graph, "pluto"), graph.find(["Pluto"]), list_documents(graph)) == ({}, {}, [])
     assert graph.entities([0])[0].title == tiny_wiki.titles[0]
     add_entities(graph, [OwnEntity("Pluto")])
     save_document(graph, tiny_document)
@@ -111,8 +111,8 @@ def test_homes_and_builds_share_a_server_without_meeting(graph, tiny_wiki, user_
         load_graph(home, build, user_server, SILENT)
         with open_graph(home, build, user_server) as other:
             add_entities(other, [OwnEntity("Venus", aliases=("Vesper",))])
-            assert list(other.resolve(["Sun", "Helios"])) == ["Helios"]
-        assert list(graph.resolve(["Sun", "Helios"])) == ["Sun"]
+            assert list(other.find(["Sun", "Helios"])) == ["Helios"]
+        assert list(graph.find(["Sun", "Helios"])) == ["Sun"]
         assert (meanings(graph, "vesper"), list_own(graph), graph.revision()) == ({}, [], 0)
         drop_graph(home, build, user_server)
     assert snapshot(graph) == before

@@ -141,10 +141,6 @@ class Graph:
     def find(self, titles: Sequence[str]) -> dict[str, Found]:
         return find_titles(self.connection.read, titles, self.title_case)
 
-    def resolve(self, titles: Sequence[str]) -> dict[str, int]:
-        """The wiki's entity of each title that is an entity's or a redirect's."""
-        return {title: found.id for title, found in self.find(titles).items()}
-
     def edges(self) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.int32]]]:
         """Wikipedia's links and facts as (relation, sources, targets), in batches of a fixed order."""
         for first in range(0, self.entity_count, _SOURCES_PER_BATCH):
