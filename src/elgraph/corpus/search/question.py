@@ -52,9 +52,10 @@ def read_question(linker: "Linker", question: str) -> Reading:
     unresolved = [run for run in runs if not any(is_inside(run, n.span) or run == n.span for n in names)]
     texts = _other_words(question, words, names, unresolved, graph.build.language)
     main = list({name.key: name for name in sorted(names) if name.span[0] < aside}.values())[-_MOST_ENTITIES:]
-    lesser = short_forms(graph, question, main, unresolved) + [n for n in names if n.span[0] >= aside]
-    weights = {texts[span]: _ASIDE_WEIGHT if span[0] >= aside else 1.0 for span in sorted(texts)}
     absent = next((name for name in found if name.is_absent and not names), None)
+    lesser = short_forms(graph, question, [absent] if absent else main, unresolved)
+    lesser += [name for name in names if name.span[0] >= aside]
+    weights = {texts[span]: _ASIDE_WEIGHT if span[0] >= aside else 1.0 for span in sorted(texts)}
     return Reading(main, lesser[-_MOST_ENTITIES:], dict(list(weights.items())[-_MOST_WORDS:]), absent)
 
 

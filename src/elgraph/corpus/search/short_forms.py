@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from elgraph.corpus.search.name import Name
 from elgraph.corpus.search.phrases import LONGEST_NAME_WORDS
 from elgraph.corpus.search.terms import words_of
@@ -12,6 +14,7 @@ from elgraph.linker.results.links import nil_id
 from elgraph.wiki.names import ABSENT, initials, name_key, without_legal_form, without_qualifier
 
 _SHORTEST_ACRONYM = 3
+_PLACE_SHARE = 0.05
 _LEAST_LINKS = 3  # fewer may be a small wiki's accident
 
 
@@ -23,7 +26,8 @@ def short_forms(graph: Graph, question: str, names: Sequence[Name], others: Sequ
     parts = [(span, type_, part) for span, text, type_ in full for part in _parts(text, type_, language)]
     forms: dict[Key, tuple[Span, str]] = {nil_id(part, language): (span, part) for span, _, part in parts}
     forms |= _two_initials(graph, names)
-    places = _usual_meanings(graph, [(span, part) for span, type_, part in parts if type_ == "organisation"])
+    hosts = [(span, part) for span, type_, part in parts if type_ == "organisation"]
+    places = _usual_meanings(graph, hosts, share_of_most=_PLACE_SHARE)
     found = corpus_entities(graph, (forms | places).keys() - {name.key for name in names})
     return [
         Name(span, key, entity, part)
@@ -49,26 +53,33 @@ def _two_initials(graph: Graph, names: Sequence[Name]) -> dict[Key, tuple[Span, 
 
 
 def _usual_meanings(
-    graph: Graph, parts: Sequence[tuple[Span, str]], least_links: int = 0
+    graph: Graph, parts: Sequence[tuple[Span, str]], least_links: int = 0, share_of_most: float = 1
 ) -> dict[Key, tuple[Span, str]]:
+    """The entities to which a part has at least this share of the links that it has to its commonest."""
     if not parts:
         return {}
     rows, places = graph.candidates([name_key(part, graph.build.language) for _, part in parts])
     kept = (rows["entity"] != ABSENT) & (rows["count"] >= least_links)
     rows, places = rows[kept], places[kept]
-    rising = rows["count"].argsort(kind="stable")
-    best = dict(zip(places[rising].tolist(), rows["entity"][rising].tolist(), strict=True))
-    return {entity: parts[place] for place, entity in best.items()}
+    most = np.zeros(len(parts), int)
+    np.maximum.at(most, places, rows["count"])
+    is_usual = rows["count"] >= share_of_most * most[places]
+    usual = zip(rows["entity"][is_usual].tolist(), places[is_usual].tolist(), strict=True)
+    return {entity: parts[place] for entity, place in usual}
 
 
 def _parts(name: str, type_: str | None, language: str) -> Iterator[str]:
-    """Its last words and, unless it is a person's, its first words and its initials."""
+    """Itself if it has several words, and its last words. "D. Hicks" for a person; else first words too."""
     name = without_legal_form(name, language)
     words = words_of(name, language)[:LONGEST_NAME_WORDS]
+    if len(words) > 1:
+        yield name
     for at in range(1, len(words)):
         if words[at].is_telling:
             yield name[words[at].start :]
         if words[at - 1].is_telling and type_ != "person":
             yield name[: words[at - 1].end]
+    if type_ == "person" and len(words) > 1:
+        yield f"{name[words[0].start]}. {words[-1].text}"
     if type_ != "person" and len(acronym := initials(name)) >= _SHORTEST_ACRONYM:
         yield acronym
