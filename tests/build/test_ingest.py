@@ -119,7 +119,7 @@ def test_links_and_look_ups_follow_the_wikis_rule_of_case(home, january, user_se
     january.write_text(xml.replace("</base>", f"</base><case>{case}</case>"), "utf-8")
     ingest(home, january, user_server, train=False)
     with open_graph(home, home.live(), user_server) as graph:
-        ids = graph.find([title, "Il", "il_", "mars"])
+        ids = {name: found.id for name, found in graph.find([title, "Il", "il_", "mars"]).items()}
         assert ids["il_"] == ids[title] != ids["Il"]
         assert ("mars" in ids) == (case == "first-letter")
         entities = graph.entities(list(ids.values()))

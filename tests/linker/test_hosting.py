@@ -63,7 +63,7 @@ with multiprocessing.get_context("fork").Pool(3) as pool:
     from_children = pool.map(titles, texts, 1)
 if (pid := os.fork()) == 0:
     with linker:
-        sys.exit(titles("We saw Aruba.") != ["Aruba"])
+        sys.exit(titles("We saw Angola.") != ["Angola"])
 assert os.waitpid(pid, 0)[1] == 0
 stop.set()
 busy.join()

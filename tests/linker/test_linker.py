@@ -42,10 +42,16 @@ def test_a_story(linker):
     assert [link.type for link in links[:-1]] == ["person", "place", "person", "place"]
 
 
-def test_an_unknown_name_has_the_type_that_the_text_suggests(linker):
-    links = linker.link("Gary Mellor signed the lease. They camped near Nakuru. Ask Quexley Ltd now.").links
-    assert [link.title for link in links] == [None] * 3
-    assert [link.type for link in links] == ["person", "place", "organisation"]
+@pytest.mark.parametrize(
+    ("text", "type_"),
+    [
+        ("Gary Mellor signed the lease.", "person"),
+        ("They camped near Nakuru.", "place"),
+        ("Ask Quexley Ltd now.", "organisation"),
+    ],
+)
+def test_an_unknown_name_has_the_type_that_the_text_suggests(linker, text, type_):
+    assert [(link.title, link.type) for link in linker.link(text).links] == [(None, type_)]
 
 
 @pytest.mark.parametrize(

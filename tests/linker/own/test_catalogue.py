@@ -86,6 +86,8 @@ def test_namesakes_are_told_apart_by_their_words_or_not_at_all(linker):
     assert own(linker, "Ask John Smith about the payroll.") == [("John Smith", "S2")]
     both = f"John Smith runs the payroll{' and so on' * 20}. Our account manager is John Smith."
     assert [id_ for _, id_ in own(linker, both)] == ["S2", "S1"]
+    for text in ("John Smith called.", "We thanked John Smith.", "It was sent to John Smith on Monday."):
+        assert own(linker, text) == []
     unclear = linker.link("Ask John Smith about it.", explain=True)
     assert unclear.links[0].title is None
     assert {each.entity_id for each in unclear.links[0].candidates} >= {"S1", "S2"}

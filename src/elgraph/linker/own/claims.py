@@ -130,9 +130,9 @@ def honour_claims(ranking: Ranking, candidates: Candidates, *, only_own: bool = 
     )
     shares = np.exp(scores, dtype=float) * is_trusted
     shares /= np.maximum(total(shares), _LEAST**2)[mentions]
-    # A toss-up between namesakes is no answer, so what the best one lacks goes to NIL.
+    # A toss-up between namesakes is no answer: NIL wins unless the best has about three quarters.
     clarity = np.zeros(count)
-    clarity[mentions] = group_reduce(np.maximum, shares, mentions)
+    clarity[mentions] = group_reduce(np.maximum, shares, mentions) ** 2
     odds = np.where(is_trusted, (own * clarity)[mentions] * shares, odds)
     nil, missed = nil * (1 - trust) + own * (1 - clarity), missed * (1 - trust)
 
