@@ -16,7 +16,7 @@ class TrainingSettings:
     vocabulary_size: int = 300_000
     min_count: int = 4
     dimensions: int = 96
-    skipgram_epochs: int = 3
+    skipgram_epochs: int = 0  # 0 reads a large wiki twice, and a small one three times
     skipgram_threads: int = 16  # at most; with 1, the same dump gives the same models
     min_inlinks: int = 3
 

@@ -20,6 +20,7 @@ _WORTH_A_PROCESS = 20_000_000  # characters
 _CHARACTERS_PER_EXAMPLE = 100
 _MOST_HELD_OUT = 0.25
 _LEXICON_CHARACTERS = 200_000_000
+_LARGE_WIKI_CHARACTERS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class TrainingRun:
     def corpus(self) -> Share:
         start, end = self._after_held_out(self.settings.corpus_characters)
         return start, min(end, 1)
+
+    @property
+    def skipgram_epochs(self) -> int:
+        is_large = min(self._characters, self.settings.corpus_characters) > _LARGE_WIKI_CHARACTERS
+        return self.settings.skipgram_epochs or (2 if is_large else 3)
 
     @property
     def lexicon_sample(self) -> Share:

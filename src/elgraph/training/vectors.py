@@ -67,13 +67,13 @@ def train_joint_vectors(run: TrainingRun) -> None:
         for part in read_parts(run.work, vocabulary)
         for stream in expanded_sentences(part, tokens, rng)
     )
-    with run.progress.task("Training word and entity vectors", settings.skipgram_epochs) as advance:
+    with run.progress.task("Training word and entity vectors", run.skipgram_epochs) as advance:
         vectors = train_skipgram(
             streams,
             len(vocabulary) + len(chosen),
             run.work,
             dimensions=settings.dimensions,
-            epochs=settings.skipgram_epochs,
+            epochs=run.skipgram_epochs,
             workers=min(run.workers or usable_cores(), settings.skipgram_threads),
             after_epoch=lambda: advance(1),
         )
