@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import Candidate, Document, Link, Relation
+from elgraph.documents import Candidate, Document, Link, Reason, Relation
 from elgraph.errors import DatabaseError, ElgraphError, InputError, KnowledgeBaseError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
 
@@ -26,6 +26,7 @@ __all__ = [
     "Link",
     "LinkedDocument",
     "Linker",
+    "Reason",
     "Relation",
     "read_documents",
     "report",

@@ -19,6 +19,7 @@ MAX_MENTIONS = 500_000
 MAX_EXPLAINED_MENTIONS = 50_000
 MAX_MENTION_CHARACTERS = 1_000
 MAX_CANDIDATES = 30
+EXPLAINED_CANDIDATES = 5
 BATCH_CHARACTERS = 100_000
 BATCH_DOCUMENTS = 256
 
@@ -120,6 +121,18 @@ class Candidate:
     attention: tuple[tuple[int, int, float], ...] = ()
     entity_id: str = ""  # as a link to it would have
     reference: str | None = field(default=None, compare=False, repr=False, kw_only=True)  # as for `Link`
+    # In an explanation: by group of signals, the parts of log(its score / that of the best other candidate).
+    contributions: dict[str, float] | None = field(default=None, hash=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """What decided a link."""
+
+    cause: str  # the group of signals that gave most of the winner's lead, or what else decided
+    sentence: str
+    words: tuple[str, ...] = ()  # those behind that group
+    entities: tuple[str, ...] = ()  # likewise, by title
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +153,7 @@ class Link:
     corrected: bool = False  # whether one of the user's corrections decided it
     # What tells the entity from all others with its title: "id:ID", "own:TITLE" or "wiki:TITLE".
     reference: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+    reason: Reason | None = field(default=None, kw_only=True)  # in an explanation
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +169,11 @@ class Relation:
     def keys(self) -> tuple[str, ...]:
         """The `entity_key` of its source and its target."""
         return tuple(each.removeprefix(PAGE) for each in self.references) or (self.source, self.target)
+
+
+def contribution_properties(contributions: dict[str, float] | None) -> dict[str, float]:
+    """For graphs, which hold no mappings."""
+    return {f"by_{group.replace(' ', '_')}": share for group, share in (contributions or {}).items()}
 
 
 def entity_key(entity: Link | Candidate) -> str:

@@ -5,6 +5,7 @@ GRAPH_FORMAT = 2  # what a graph holds of its dump
 MODELS_FORMAT = 2
 USER_DATA_FORMAT = 2  # own entities, saved documents and labels
 CORPUS_FORMAT = 1  # indexed documents
+REVIEW_FORMAT = 1  # choices made in review
 
 
 def mismatch(subject: str, found: object, wanted: int) -> str:

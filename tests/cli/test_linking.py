@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shlex
 from pathlib import Path
 
 import networkx
@@ -148,9 +149,41 @@ def test_documents_are_saved_listed_and_deleted(elgraph):
         password, url = (re.search(f"{label} +(.*)", shown)[1] for label in ("Password", "Open"))
         assert "/browser/?" in url and "story.txt" in url and password not in url
         assert elgraph("saved", "list").stdout.count("\nstory.txt") == 1
+        assert "press run" in shown and "grass" not in shown and "Next page" not in shown
+        Path("story.txt").unlink()
+        assert elgraph("browse", "story.txt", "--no-open").stdout == shown.partition("\n")[2]
+        assert "no options for linking" in elgraph("browse", "story.txt", "--threshold", 0, code=2).stderr
+        assert "no indexed document" in elgraph("browse", "story.txt", "--from", "indexed", code=1).stderr
+        assert "no file, saved document or indexed" in elgraph("browse", "other.txt", code=1).stderr
     finally:
         elgraph("saved", "delete", "story.txt")
     assert "story.txt" not in elgraph("saved", "list").stdout
+
+
+def test_browse_tells_the_way_to_the_names_that_it_leaves_out(elgraph):
+    text = " ".join(f"Zorb{number}" for number in range(10, 35))
+    mentions = [{"start": at, "end": at + 6} for at in range(0, len(text), 7)]
+    Path("a.jsonl").write_text(json.dumps({"id": "-it's", "text": text, "mentions": mentions}))
+    try:
+        first = elgraph("browse", "a.jsonl", "--no-open").stdout
+        command, *arguments = shlex.split(re.search("Next page +elgraph (.*)", first)[1])
+        second = elgraph(command, "--no-open", *arguments).stdout
+    finally:
+        elgraph("saved", "delete", "--all")
+    assert "1 to 20 of 25 distinct names" in first and "21 to 25 of 25" in second
+    assert "Next page" not in second
+
+
+def test_explain_gives_the_librarys_reasons(elgraph, linker):
+    links = linker.link(Path("story.txt").read_text(), explain=True).links
+    table = elgraph("link", "story.txt", "--explain").stdout
+    assert all(link.reason.sentence in table for link in links)
+    found = json.loads(elgraph("link", "story.txt", "--explain", "-f", "json").stdout)["links"]
+    assert [each["reason"]["sentence"] for each in found] == [link.reason.sentence for link in links]
+    assert [[each.get("contributions") for each in link["candidates"]] for link in found] == [
+        [each.contributions for each in link.candidates] for link in links
+    ]
+    assert "has no place in csv" in elgraph("link", "story.txt", "--explain", "-f", "csv", code=2).stderr
 
 
 def test_a_default_id_never_replaces_another_source(elgraph, monkeypatch):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from elgraph.documents import Candidate, Link, Relation
+from elgraph.documents import Candidate, Link, Reason, Relation
 from elgraph.formats.html import notebook_html, render_page
 from elgraph.formats.linked_document import LinkedDocument
 
@@ -187,9 +187,9 @@ def test_hostile_strings_stay_text(page, show, url):
     hostile = candidate(HOSTILE, url=url, qid=HOSTILE, description=HOSTILE, attention=((0, 9, 1.0),))
     text = HOSTILE * 2
     links = (link(text, len(HOSTILE), len(text), hostile, candidate("__proto__")),)
-    show(LinkedDocument(HOSTILE, text, links))
+    show(LinkedDocument(HOSTILE, text, (replace(links[0], reason=Reason("name", HOSTILE)),)))
     page.click("#draw-passage")
-    for place in ("article h2", "#name", "#answer", "tr.winner th", "#about p >> nth=0"):
+    for place in ("article h2", "#name", "#answer", "#reason", "tr.winner th", "#about p >> nth=0"):
         assert page.locator(place).text_content() == HOSTILE
     assert url in page.locator("#about").text_content()
     assert [page.locator(tag).count() for tag in ("a", "img", "script")] == [0, 0, 2]
@@ -198,13 +198,89 @@ def test_hostile_strings_stay_text(page, show, url):
 
 def test_keys_and_menu_move_through_documents(page, show):
     show(georgia(), LinkedDocument("empty", "", ()), replace(georgia(), id="last"))
-    expect(page.locator("#summary")).to_have_text("3 documents · 6 mentions · 2 NIL")
+    expect(page.locator("#summary")).to_have_text("3 documents · 6 mentions · 2 NIL · 0 under 80%")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("article").last.locator(".selected")).to_have_text("Zorblat")
     page.select_option("#jump", "peaches")
     expect(page.locator("article").first.locator(".selected")).to_have_text("Georgia")
     page.locator(".mention").nth(1).press("Enter")
     expect(page.locator("#answer")).to_have_text("Atlanta")
+
+
+def test_the_panel_gives_the_reason_and_what_each_group_contributes(page, show):
+    document = georgia()
+    first, shares = document.links[0], {"name": -0.5, "nearby words": 3.22}
+    state, country = first.candidates
+    candidates = (replace(state, contributions=shares), country)
+    show(replace(document, links=(replace(first, candidates=candidates, reason=Reason("x", "Because.")),)))
+    expect(page.locator("#reason")).to_have_text("Because.")
+    assert page.locator(".share b").all_text_contents() == [*shares]
+    assert page.locator(".share .amount").all_text_contents() == ["−0.50", "+3.22"]
+    expect(page.locator("#contributions h3")).to_contain_text("+2.72")
+    for words in ("Prior: its share", "Coherence: its mean", "NIL: a name"):
+        expect(page.get_by_text(words)).to_be_visible()
+
+
+def graded(name, confidences):
+    text = "Rome. " * len(confidences)
+    links = (
+        replace(link(text, 6 * at, 6 * at + 4, candidate(f"{name}{at}")), confidence=confidence)
+        for at, confidence in enumerate(confidences)
+    )
+    return LinkedDocument(name, text, tuple(links))
+
+
+def test_doubtful_links_look_different_and_can_come_first(page, show):
+    show(graded("a", [0.9, 0.3, 0.7]), graded("b", [0.6, 0.95]))
+    colours = "(nodes) => nodes.map((node) => getComputedStyle(node).borderBottomColor)"
+    sure, unsure, likely, *others = page.locator(".mention").evaluate_all(colours)
+    assert len({sure, unsure, likely}) == 3 and others == [likely, sure]
+    assert page.locator("#legend [class]").evaluate_all(colours)[:3] == [sure, likely, unsure]
+    visited = []
+    for key in ("l", *["ArrowRight"] * 4):
+        page.keyboard.press(key)
+        visited.append(page.text_content("#answer"))
+    assert visited == ["a1", "b0", "a2", "a0", "b1"]
+
+
+def test_the_focus_follows_the_arrow_keys_and_the_panel_is_one_tab_away(page, show):
+    show(graded("a", [0.9] * 850))
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".mention").nth(1)).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.locator("#previous")).to_be_focused()
+
+
+def test_on_a_phone_the_panel_starts_at_its_top_for_each_name(page, show):
+    page.set_viewport_size({"width": 390, "height": 500})
+    show(georgia())
+    assert page.evaluate("panel.scrollTop = 100, panel.scrollTop") > 0
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("[panel.scrollTop, document.documentElement.scrollWidth]") == [0, 390]
+
+
+def test_the_menu_and_the_panel_follow_scrolling_also_into_a_text_without_names(page, show):
+    lines = "\nand so on" * 60
+    first, last = (replace(each, text=each.text + lines) for each in (graded("a", [0.9]), graded("c", [0.9])))
+    show(first, LinkedDocument("b", lines, ()), last)
+    for number, panel in ((1, "No names were found"), (2, "c0"), (0, "a0")):
+        page.locator("article").nth(number).evaluate("(node) => node.scrollIntoView()")
+        expect(page.locator("#jump")).to_have_value("abc"[number])
+        expect(page.locator("#panel")).to_contain_text(panel)
+    page.select_option("#jump", "b")
+    expect(page.locator("#panel")).to_contain_text("No names were found")
+    page.locator("#jump").blur()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#answer")).to_have_text("c0")
+
+
+def test_the_drawing_shows_the_ties_of_the_selected_runner_up(page, show):
+    document = graded("n", [0.9] * 9)
+    first = replace(document.links[0], candidates=(candidate("n0"), candidate("Rival")))
+    relations = (*(Relation("n0", f"n{at}", 0.9) for at in range(1, 8)), Relation("Rival", "n8", 0.1))
+    show(replace(document, links=(first, *document.links[1:]), relations=relations))
+    page.click("#candidate-1")
+    assert page.locator(".relation.active title").all_text_contents() == ["Rival – n8: relatedness 0.10"]
 
 
 def test_the_end_of_a_book_can_be_explained(page, show):
@@ -221,7 +297,9 @@ def test_the_end_of_a_book_can_be_explained(page, show):
 
 def test_no_documents_give_an_empty_page(page, show):
     show()
-    expect(page.locator("#panel")).to_have_text("No mentions to explain.")
+    expect(page.locator("#panel")).to_have_text("There is no text to explain.")
+    show(LinkedDocument(1, "nothing here", ()))
+    expect(page.locator("#panel")).to_have_text("No names were found in this text.")
 
 
 def test_notebook_displays_work_side_by_side(page, show):

@@ -61,6 +61,11 @@ def test_each_recipe_gives_what_it_says(editable_graph, tiny_document, tiny_wiki
             ("other.txt", ["Mercury"], 0.75),
             ("story.txt", ["Mercury"], 0.75),
         ],
+        "The entities that two documents share": [
+            ("Mercury (planet)", ["Mercury"]),
+            ("Venus", ["Venus"]),
+            ("nil:zorbl", ["Zorbl"]),
+        ],
         "Who and what the saved documents are about": [
             ("Q3", "Mercury (planet)", ["Mercury"], 2),
             ("Q9", "Venus", ["Venus"], 2),
@@ -88,7 +93,9 @@ def test_each_recipe_for_the_corpus_gives_what_it_says(tiny_graph):
     }
     with stored(tiny_graph, texts, {"a": {"date": "2024-01-31"}, "b": {"date": "2024-02-01"}}) as graph:
         answers = [
-            run(graph, heading, type="person") for heading in RECIPES if heading.startswith("The corpus")
+            run(graph, heading, type="person", document="a", other="b")
+            for heading in RECIPES
+            if heading.startswith("The corpus")
         ]
     assert answers == [
         [("Zorbl", 3, 3), ("Ann", 1, 1)],
@@ -98,6 +105,7 @@ def test_each_recipe_for_the_corpus_gives_what_it_says(tiny_graph):
             ("b", ["Mercury", "it"], "Zorbl saw Mercury twice: it."),
         ],
         [("Zorbl", 2), ("Venus", 1)],
+        [("Mercury (planet)",), ("Zorbl",)],
         [("2024-01", 1), ("2024-02", 1)],
         [("a", ["Venus"]), ("c", ["NASA"])],
         [("a", "Mercury and Venus orbit.")],

@@ -275,8 +275,37 @@ def test_the_front_page_explains_pasted_text(client, page):
     page.locator(".mention", has_text="Kentucky").click()
     expect(page.locator("#answer")).to_have_text("Kentucky")
     expect(page.locator(".text")).to_have_text(f"<b>{TEXTS[0]}</b>")
-    expect(page.locator("#attention mark").first).to_be_visible()
-    assert [httpx.URL(url).netloc for url in page.requested] == [client.base_url.netloc] * 2
+    expect(page.locator("#reason")).to_contain_text("Kentucky")
+    expect(page.locator("#wiki")).to_contain_text("enwiki")
+    assert [httpx.URL(url).netloc for url in page.requested] == [client.base_url.netloc] * 3
+
+
+def test_explain_gives_the_librarys_reasons(client, linker):
+    answer = client.post("/link?explain=true", json={"text": TEXTS[3]}).json()
+    links = linker.link(TEXTS[3], explain=True).links
+    assert [each.reason.sentence for each in DocumentOut(**answer).links] == [
+        link.reason.sentence for link in links
+    ]
+    assert answer["links"][-1]["candidates"][0]["contributions"] == links[-1].candidates[0].contributions
+
+
+def test_the_front_page_shows_that_it_works_and_drops_an_old_result(client, page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(str(client.base_url))
+    page.fill("#text", TEXTS[1])
+    page.click("#link")
+    expect(page.locator(".mention").first).to_be_in_viewport()
+    held = []
+    page.route("**/explain", lambda route: held.append(route))
+    page.click("#link")
+    expect(page.locator("#working")).to_be_visible()
+    assert page.locator(".mention").count() == 0
+    page.click("#cancel")
+    expect(page.locator("#problem")).to_have_text("Cancelled.")
+    expect(page.locator("#working")).to_be_hidden()
+    page.route("**/explain", lambda route: route.fulfill(status=500, body="Internal Server Error"))
+    page.click("#link")
+    expect(page.locator("#problem")).to_contain_text("The service failed, with status 500")
 
 
 def test_503_while_neo4j_is_down_and_recovery_by_itself(client, trained_home, page):
@@ -297,6 +326,7 @@ def test_503_while_neo4j_is_down_and_recovery_by_itself(client, trained_home, pa
         page.fill("#text", "Troy")
         page.click("#link")
         expect(page.locator("#problem")).to_contain_text("Neo4j")
+        assert not re.search("Errno|refused|driver", page.text_content("#problem"))
     finally:
         server.start()
     assert client.get("/health").json()["build"] == home.live().id

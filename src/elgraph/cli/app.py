@@ -4,7 +4,17 @@ from typing import Any
 
 import click
 
-from elgraph.cli import answering, building, correcting, curating, indexing, linking, running
+from elgraph.cli import (
+    answering,
+    browsing,
+    building,
+    correcting,
+    curating,
+    indexing,
+    labelling,
+    linking,
+    running,
+)
 from elgraph.cli.options import examples, knowledge_base_options
 from elgraph.cli.output import print_error
 from elgraph.errors import ElgraphError
@@ -18,8 +28,9 @@ _COMMANDS = [
     building.train,
     building.upgrade,
     linking.link,
-    linking.browse,
+    browsing.browse,
     linking.evaluate,
+    labelling.labels,
     indexing.index,
     indexing.indexed,
     indexing.adopt,

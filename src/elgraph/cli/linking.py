@@ -1,9 +1,10 @@
-"""link, browse and evaluate."""
+"""link and evaluate."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,6 @@ import click
 
 from elgraph.cli.inputs import Batch, input_options
 from elgraph.cli.options import (
-    chosen_home,
     chosen_linker,
     chosen_progress,
     detection_options,
@@ -21,11 +21,12 @@ from elgraph.cli.options import (
     knowledge_base_options,
     selection_options,
     threshold_option,
+    top_option,
     worker_options,
 )
-from elgraph.cli.output import counted, print_error, print_rows, write
+from elgraph.cli.output import counted, print_error, write
 from elgraph.cli.saved_notes import SavedNotes
-from elgraph.documents import MAX_CANDIDATES
+from elgraph.documents import EXPLAINED_CANDIDATES
 from elgraph.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,19 +41,13 @@ _FORMAT_SUFFIXES = {
     "graphml": (".graphml",),
     "html": (".html", ".htm"),
 }
-_top_option = click.option(
-    "--top",
-    metavar="K",
-    type=click.IntRange(0, MAX_CANDIDATES),
-    default=0,
-    help="Each mention's best K candidates.",
-)
 
 
 @click.command(
     epilog=examples(
         "link story.txt",
         "echo 'Mercury orbits the Sun.' | elgraph link - --top 3",
+        "link story.txt --explain",
         "link story.txt --output why.html",
         "link news.csv --text-column body --output links.parquet",
         "link tickets/ --only-own --only-type customer",
@@ -73,7 +68,8 @@ _top_option = click.option(
     type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True),
     help="Write to this file. A stopped run resumes.",
 )
-@_top_option
+@top_option
+@click.option("--explain", is_flag=True, help="Say what decided each link, in the table or in JSON.")
 @threshold_option
 @detection_options
 @selection_options
@@ -86,6 +82,7 @@ def link(
     form: str | None,
     output: str | None,
     top: int,
+    explain: bool,
     threshold: float | None,
     concepts: bool,
     ner: str | None,
@@ -110,6 +107,10 @@ def link(
     form = form or format_of(destination.path)
     if form == "parquet" and destination.path is None and sys.stdout.isatty():
         raise click.UsageError("Parquet is not text. Write it to a file, with --output links.parquet.")
+    if explain and form in ("csv", "parquet", "nif"):
+        raise click.UsageError(f"--explain has no place in {form}. Use the table, json, html or graphml.")
+    explain |= form in ("html", "graphml")
+    top = top or EXPLAINED_CANDIDATES * (explain and form == "json")
     source = chosen_linker(concepts, ner)
     with (
         Batch() as batch,
@@ -122,7 +123,7 @@ def link(
             batch.read(files, destination.is_at, distinct_ids=save or form in ("nif", "graphml")),
             threshold=threshold,
             top=top,
-            explain=save or form in ("html", "graphml"),
+            explain=save or explain,
             only_own=only_own,
             only_types=only_types,
             workers=workers,
@@ -137,11 +138,20 @@ def link(
             # If all documents were bad, an earlier output stays.
             if not (first := list(islice(results, 1))) and batch.failures:
                 raise click.exceptions.Exit(1)
-            write(_writer(form)(_counting(chain(first, results), advance), top), file)
+            shown = _counting(chain(first, results), advance)
+            write(_writer(form)(map(_unexplained, shown) if save and not explain else shown, top), file)
         if journal and journal.replayed:
             chosen_progress().note(
                 f"Resumed: an earlier run had linked {counted(journal.replayed, 'document')}."
             )
+
+
+def _unexplained(document: "LinkedText") -> "LinkedText":
+    links = (
+        replace(link, reason=None, candidates=tuple(replace(c, contributions=None) for c in link.candidates))
+        for link in document.links
+    )
+    return replace(document, links=tuple(links))
 
 
 def _writer(form: str) -> Callable[[Iterable["LinkedText"], int], Iterator[str | bytes]]:
@@ -159,64 +169,6 @@ def format_of(path: Path | None) -> str:
     return next(
         (name for suffix in suffixes for name, known in _FORMAT_SUFFIXES.items() if suffix in known), "table"
     )
-
-
-@click.command(epilog=examples("browse story.txt", "browse story.txt --top 3 --no-open"))
-@click.argument("file")
-@_top_option
-@threshold_option
-@detection_options
-@selection_options
-@input_options
-@click.option("--no-open", is_flag=True, help="Only print the address.")
-@knowledge_base_options
-def browse(
-    file: str,
-    top: int,
-    threshold: float | None,
-    concepts: bool,
-    ner: str | None,
-    only_own: bool,
-    only_types: tuple[str, ...],
-    no_open: bool,
-) -> None:
-    """Link and save a text, and show its subgraph in Neo4j Browser.
-
-    Log in with what is printed, then run the query that is filled in. If FILE holds several documents,
-    all are saved and the first is shown.
-    """
-    import webbrowser
-
-    from elgraph.corpus.linking import saving
-    from elgraph.graph.browser import STYLE_SHEET, browser_url
-    from elgraph.graph.server.local_server import LocalServer
-
-    source = chosen_linker(concepts, ner)
-    with Batch() as batch, source.open() as linker:
-        documents = batch.read([file], distinct_ids=True)
-        linked = linker.link_many(
-            documents,
-            threshold=threshold,
-            top=top,
-            explain=True,
-            only_own=only_own,
-            only_types=only_types,
-            on_error=batch.report,
-        )
-        ids = [saved_id for _, saved_id in saving(source, linked, batch.report) if saved_id is not None]
-        if not ids:
-            raise InputError(f"{file}: holds no document to show.")
-        url = browser_url(linker.graph, ids[0])
-        saved = f"{ids[0]}" + (f" and {len(ids) - 1:,} more" if len(ids) > 1 else "")
-        if source.server:
-            login = [("Username", source.server.username or "neo4j"), ("Password", "yours")]
-        else:
-            status = LocalServer(chosen_home(), linker.build).start()
-            login = [("Username", status.username), ("Password", status.password)]
-        style = ("Colours", f"drop {STYLE_SHEET} onto the Browser window")
-        print_rows([("Saved", saved), *login, style, ("Open", url)])
-        if not no_open:
-            webbrowser.open(url)
 
 
 @click.command(

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from elgraph.documents import MAX_CANDIDATES
+
 if TYPE_CHECKING:
     from elgraph.corpus.linking import LinkerSource
     from elgraph.graph.connection import ServerSettings
@@ -102,6 +104,13 @@ class Probability(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return number
 
 
+top_option = click.option(
+    "--top",
+    metavar="K",
+    type=click.IntRange(0, MAX_CANDIDATES),
+    default=0,
+    help="Each mention's best K candidates.",
+)
 threshold_option = click.option(
     "--threshold",
     type=Probability(),

@@ -1,5 +1,6 @@
 """info, serve and db."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -91,9 +92,10 @@ def _recorded_or_asked(build: "Build", recorded: str | None, ask: Callable[["Gra
 @detection_options
 @knowledge_base_options
 def serve(host: str, port: int, allow_host: tuple[str, ...], concepts: bool, ner: str | None) -> None:
-    """Link over HTTP, with a page to paste text into.
+    """Link over HTTP, with a page that explains links and lets you review them.
 
-    The service has no login. Its API is described at /openapi.json.
+    Linking needs no login. Reviewing from another machine needs the token in ELGRAPH_TOKEN.
+    The API is described at /openapi.json.
     """
     from elgraph.service.server import serve
 
@@ -103,6 +105,7 @@ def serve(host: str, port: int, allow_host: tuple[str, ...], concepts: bool, ner
         host=host,
         port=port,
         allowed_hosts=[name for listed in allow_host for name in listed.split(",") if name],
+        token=os.environ.get("ELGRAPH_TOKEN"),
         announce=lambda url: print_note(f"Serving on {url}"),
     )
 

@@ -147,7 +147,7 @@ def score_detected(
     ours, baseline = _Tally(), _Tally()
     for document, result in zip(gold, linked, strict=True):
         titles = {(each.start, each.end): known.get(each.title) for each in document.mentions if each.title}
-        for link in result.links:
+        for link in document.judged(result.links):
             title = titles.get((link.start, link.end))
             ours.add(entity_key(link) or None, title)
             baseline.add(most_frequent_sense(link), title)
@@ -179,14 +179,15 @@ class NameTally:
     """Typed figures count only the types that the gold uses, since many sets label just a few."""
 
     def __init__(self, gold: Sequence[GoldDocument]) -> None:
+        self._documents = gold
         self._gold = [{(each.start, each.end): each.type for each in document.mentions} for document in gold]
         self._typed_gold = Counter(type_ for spans in self._gold for type_ in spans.values() if type_)
         self._spans, self._typed = _Tally(), _Tally()
         self._has_types = False
 
     def counting(self, linked: Iterable[LinkedText]) -> Iterator[LinkedText]:
-        for types, result in zip(self._gold, linked, strict=True):
-            for link in result.links:
+        for document, types, result in zip(self._documents, self._gold, linked, strict=True):
+            for link in document.judged(result.links):
                 span = link.start, link.end
                 self._spans.add(span, span if span in types else None)
                 self._has_types |= link.type is not None

@@ -11,14 +11,14 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import IO, Any
 
-from elgraph.documents import Candidate, Document, Link, Relation
+from elgraph.documents import Candidate, Document, Link, Reason, Relation
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.linked_document import LinkedDocument
 
 Results = list[LinkedDocument | InputError]
 
 _FORMAT = 1
-_NAMES = {kind: [each.name for each in fields(kind)] for kind in (Link, Candidate, Relation)}
+_NAMES = {kind: [each.name for each in fields(kind)] for kind in (Link, Candidate, Reason, Relation)}
 _VALUES = {kind: attrgetter(*names) for kind, names in _NAMES.items()}
 
 
@@ -86,6 +86,9 @@ def _restored(document: Document, stored: Any) -> LinkedDocument | InputError:
 def _link(values: list[Any]) -> Link:
     named = dict(zip(_NAMES[Link], values, strict=True))
     named["candidates"] = tuple(map(_candidate, named["candidates"]))
+    if named["reason"]:
+        cause, sentence, words, entities = named["reason"]
+        named["reason"] = Reason(cause, sentence, tuple(words), tuple(entities))
     return Link(**named)
 
 

@@ -1,10 +1,12 @@
 """Gold sets in every format, from a file, a set's folder, or a folder of sets."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from elgraph.entity_types import type_named, unknown_type
 from elgraph.errors import InputError
 from elgraph.formats import json_lines
+from elgraph.formats.escaping import json_text
 from elgraph.formats.gold_tsv import read_tsv
 from elgraph.formats.gold_xml import read_xml
 from elgraph.formats.labels import GoldDocument, GoldMention, has_answers, settle_bare_ids, title_of
@@ -83,9 +85,25 @@ def _read_file(path: Path, encoding: str | None) -> list[GoldDocument]:
 def _from_record(record: json_lines.Record, line: int) -> GoldDocument:
     try:
         text, mentions = json_lines.text_of(record), list(map(_mention, json_lines.mentions_of(record) or ()))
+        not_names = json_lines.mentions_of({"mentions": record.get("not_names")}) or ()
+        spans = tuple(map(json_lines.span_of, not_names))
     except InputError as error:
         raise InputError(f"{error} {_JSON_SHAPE}") from None
-    return GoldDocument(json_lines.id_of(record, str(line)), text, mentions)
+    id_, is_partial = json_lines.id_of(record, str(line)), record.get("partial") is True
+    return GoldDocument(id_, text, mentions, is_partial=is_partial, not_names=spans)
+
+
+def gold_lines(documents: Iterable[GoldDocument]) -> Iterator[str]:
+    """JSON Lines that `read_gold` reads."""
+    for each in documents:
+        record = {
+            "id": each.id,
+            "text": each.text,
+            "partial": each.is_partial,
+            "mentions": [{"start": m.start, "end": m.end, "title": m.title} for m in each.mentions],
+            "not_names": [{"start": start, "end": end} for start, end in each.not_names],
+        }
+        yield json_text(record) + "\n"
 
 
 def _mention(mention: json_lines.Record) -> GoldMention:

@@ -14,11 +14,15 @@ _BODY = """<header>
 <h1>elgraph</h1>
 <span id="summary"></span>
 <select id="jump" aria-label="Go to a document" hidden></select>
+<label><input type="checkbox" id="least-sure"> Least sure first <kbd>L</kbd></label>
 <label><input type="checkbox" id="show-titles" checked> Titles</label>
 </header>
 <main>
 <noscript>This page needs JavaScript. It loads nothing from the network.</noscript>
 {form}
+<p id="legend" hidden><span class="sure">80% sure or more</span> <span class="likely">50 to 80%</span>
+<span class="unsure">under 50%</span> <span class="nil">NIL: a name that is linked to nothing</span>
+<span>Click a name, or step with <kbd>←</kbd> <kbd>→</kbd></span></p>
 <div id="documents"></div>
 </main>
 <aside id="panel" aria-label="Why this link"></aside>"""
@@ -34,7 +38,7 @@ def render_page(documents: Iterable[LinkedText], *, form: str = "", form_script:
         _BODY.format(form=form),
         [view_data(document) for document in documents],
         style=assets("base.css", "view.css"),
-        script=assets("elements.js", "drawing.js", "panel.js", "text.js") + form_script,
+        script=assets("elements.js", "drawing.js", "panel.js", "text.js", "selection.js") + form_script,
         calls_server=bool(form_script),
     )
 
@@ -56,6 +60,9 @@ def view_data(document: LinkedText) -> dict[str, Any]:
     return {
         "id": str(document.id),
         "text": document.text,
+        "groups": next(
+            ([*c.contributions] for link in document.links for c in link.candidates if c.contributions), []
+        ),
         "entities": [_entity(entity) for entity in described.values()],
         "links": [
             {
@@ -66,6 +73,7 @@ def view_data(document: LinkedText) -> dict[str, Any]:
                 "type": link.type,
                 "entity_id": link.entity_id,
                 "corrected": link.corrected,
+                "reason": link.reason.sentence if link.reason else None,
                 "candidates": [
                     _scores(candidate, numbers[entity_key(candidate)]) for candidate in link.candidates
                 ],
@@ -82,7 +90,8 @@ def view_data(document: LinkedText) -> dict[str, Any]:
 
 def _entity(entity: Link | Candidate) -> dict[str, str | None]:
     description = entity.description if isinstance(entity, Candidate) else ""
-    return {"title": entity.title, "url": entity.url, "qid": entity.qid, "description": description}
+    fields = {"title": entity.title, "url": entity.url, "qid": entity.qid, "reference": entity.reference}
+    return fields | {"description": description}
 
 
 def _scores(candidate: Candidate, number: int) -> tuple[object, ...]:
@@ -92,4 +101,5 @@ def _scores(candidate: Candidate, number: int) -> tuple[object, ...]:
         number,
         [None if score is None else round(score, 3) for score in scores],
         [(start, end, round(weight, 3)) for start, end, weight in sorted(strongest)],
+        [*(candidate.contributions or {}).values()],
     )

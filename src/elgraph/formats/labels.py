@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from elgraph.documents import Document, Span
+from elgraph.documents import Document, Link, Span
 from elgraph.errors import InputError
+from elgraph.references import is_reference
 
 OWN_ENTITY_PREFIX = "urn:elgraph:entity:"
 WIKIDATA_PREFIX = "http://www.wikidata.org/entity/"
@@ -38,12 +39,25 @@ class GoldDocument:
     id: str | int
     text: str = field(repr=False)
     mentions: list[GoldMention]
+    # If only some names are labelled, links elsewhere than at them and at `not_names` count for nothing.
+    is_partial: bool = field(default=False, kw_only=True)
+    not_names: tuple[Span, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         try:
             self.with_mentions()
+            Document(self.id, self.text, self.not_names)
         except InputError as error:
             raise type(error)(f"document {self.id}: {error}") from None
+
+    def judged(self, links: Iterable[Link]) -> list[Link]:
+        """Those of which the labels say whether they are right."""
+        if not self.is_partial:
+            return list(links)
+        labelled = bytearray(len(self.text))
+        for start, end in (*((each.start, each.end) for each in self.mentions), *self.not_names):
+            labelled[start:end] = b"\1" * (end - start)
+        return [link for link in links if labelled.find(1, link.start, link.end) >= 0]
 
     def with_mentions(self) -> Document:
         """The document as the linker takes it, with the mentions given."""
@@ -58,6 +72,8 @@ def has_answers(gold: Iterable[GoldDocument]) -> bool:
 def title_of(label: str | None) -> str | None:
     """The title in a label, or its Wikidata address. Addresses of other kinds are NIL."""
     label = (label or "").strip()
+    if is_reference(label):
+        return label
     if label.startswith("<") and label.endswith(">"):
         label = label[1:-1]
     if qid := qid_of(label):

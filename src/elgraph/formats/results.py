@@ -3,6 +3,7 @@
 import io
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any
 
@@ -54,6 +55,8 @@ def _link_json(link: Link, candidates: bool) -> dict[str, Any]:
         "entity_id": link.entity_id,
         "corrected": link.corrected,
     }
+    if link.reason:
+        fields["reason"] = asdict(link.reason)
     return {**fields, "candidates": list(map(_candidate_json, link.candidates))} if candidates else fields
 
 
@@ -67,6 +70,7 @@ def _candidate_json(candidate: Candidate) -> dict[str, Any]:
         "qid": candidate.qid,
         **scores,
         "entity_id": candidate.entity_id,
+        **({"contributions": candidate.contributions} if candidate.contributions else {}),
     }
 
 
@@ -79,12 +83,13 @@ def table_chunks(documents: Iterable[LinkedText], top: int) -> Iterator[str]:
     for number, document in enumerate(documents):
         rows: list[list[object]] = [["Start", "End", "Mention", "Entity", "Confidence"]]
         rows[0] += ["Prior", "Context", "Coherence"] if top else []
-        rows[0] += ["Type", "Id", ""]
+        rows[0] += ["Type", "Id", "Why" * any(link.reason for link in document.links)]
         for link in document.links:
             title = "NIL" if link.title is None else link.title
             rows.append([link.start, link.end, link.text, title, f"{link.confidence:.2f}"])
             rows[-1] += ["", "", ""] if top else []
-            rows[-1] += [link.type or "-", link.entity_id, "corrected" * link.corrected]
+            why = link.reason.sentence if link.reason else "corrected" * link.corrected
+            rows[-1] += [link.type or "-", link.entity_id, why]
             for rank, candidate in enumerate(link.candidates[:top], 1):
                 scores = [getattr(candidate, name) for name in _SCORES]
                 shown = ["-" if score is None else f"{score:.2f}" for score in scores]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from elgraph.documents import Candidate, Link, LinkedText, entity_key
+from elgraph.documents import Candidate, Link, LinkedText, contribution_properties, entity_key
 from elgraph.errors import ElgraphError
 from elgraph.formats.escaping import json_text
 
@@ -27,11 +27,14 @@ def to_networkx(document: LinkedText) -> "networkx.DiGraph[str]":
     for number, link in enumerate(document.links):
         mention = f"{document.id}/mention/{number}"
         fields = _fields(link, "text", "start", "end", "confidence", "type", "entity_id", "corrected")
+        if link.reason:
+            fields |= {"cause": link.reason.cause, "reason": link.reason.sentence}
         graph.add_node(mention, kind="Mention", label=link.text, **fields)
         graph.add_edge(root, mention, kind="HAS_MENTION")
         for candidate in link.candidates:
             entity = _add_entity(graph, candidate, "url", "qid", "description", "entity_id")
             scores = _fields(candidate, "score", "prior", "context", "coherence")
+            scores |= contribution_properties(candidate.contributions)
             graph.add_edge(mention, entity, kind="CANDIDATE", **scores)
         if link.title is not None:
             entity = _add_entity(graph, link, "url", "qid", "type", "entity_id")

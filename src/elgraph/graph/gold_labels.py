@@ -8,7 +8,7 @@ from elgraph.graph.own.meanings import meanings, shared_title
 from elgraph.graph.own.rows import parts
 from elgraph.graph.queries import Found, Graph, find_qids
 from elgraph.graph.schema import OURS
-from elgraph.references import ID
+from elgraph.references import ID, PAGE
 
 _QIDS_PER_QUERY = 200_000
 _ANY_QID = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.qid IS NOT NULL RETURN true LIMIT 1"
@@ -31,10 +31,11 @@ def gold_entities(graph: Graph, gold: Iterable[GoldDocument]) -> dict[str, Found
 
 def find_labels(graph: Graph, labels: Sequence[str]) -> dict[str, Found]:
     """The wiki's entity of each label that is a title, a redirect or a Wikidata id."""
-    titles = [label for label in labels if not label.startswith(WIKIDATA_PREFIX)]
-    known: dict[str, Found] = {}
-    for part in parts(titles):
-        known |= graph.find(part)
+    titles = {label: label.removeprefix(PAGE) for label in labels if not label.startswith(WIKIDATA_PREFIX)}
+    pages: dict[str, Found] = {}
+    for part in parts(titles.values()):
+        pages |= graph.find(part)
+    known = {label: pages[title] for label, title in titles.items() if title in pages}
     qids = {label: qid for label in labels if label not in known and (qid := qid_of(label))}
     found: dict[str, Found] = {}
     for part in parts(qids.values(), _QIDS_PER_QUERY):

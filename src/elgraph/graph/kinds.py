@@ -16,6 +16,12 @@ class Kind(NamedTuple):
     patterns: tuple[str, ...]
     properties: tuple[str, ...]  # beside the key, `owner` and `build`
     types: tuple[str, ...] = ()  # of the relationships from it
+    optional_labels: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """All that it may have beside the private one."""
+        return (*filter(None, [self.readable_label]), *self.optional_labels)
 
 
 # An entity of the user's has an `own_key`, and is never taken for its namesakes.
@@ -57,8 +63,9 @@ KINDS = {
         "Mention",
         ("document", "start", "end"),
         (f"{_DOCUMENT}-[:HAS_MENTION]->(n:ElgraphMention {{start: key.start, end: key.end}})",),
-        ("text", "confidence", "type", "entity_id", "corrected"),
+        ("text", "confidence", "type", "entity_id", "corrected", "cause", "reason"),
         ("CANDIDATE", "LINKED_TO"),
+        ("NilMention",),
     ),
     "ElgraphDocument": Kind(
         "Document",

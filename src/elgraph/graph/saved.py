@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from elgraph.documents import LinkedText
+from elgraph.documents import LinkedText, contribution_properties
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.markup.visible_text import visible_text
 from elgraph.graph.bolt import Run
@@ -60,14 +60,15 @@ CALL (d, entities) {{
   UNWIND $mentions AS mention
   CREATE (d)-[:HAS_MENTION]->(m:Mention:ElgraphMention {{{OURS}}})
   SET m += mention.properties
+  FOREACH (_ IN CASE WHEN mention.winner IS NULL THEN [1] ELSE [] END | SET m:NilMention)
   WITH m, mention, entities
   CALL (m, mention, entities) {{
     UNWIND mention.candidates AS candidate
     WITH candidate, entities[candidate[0]] AS e
     CREATE (m)-[r:CANDIDATE]->(e) SET r = candidate[1]
   }}
-  WITH m, entities[mention.winner] AS e WHERE e IS NOT NULL
-  CREATE (m)-[:LINKED_TO {{confidence: m.confidence}}]->(e)
+  WITH m, mention, entities[mention.winner] AS e WHERE e IS NOT NULL
+  CREATE (m)-[r:LINKED_TO]->(e) SET r = mention.scores
 }}
 """
 _ITS_DOCUMENTS = """
@@ -207,12 +208,23 @@ def _references(entity: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _mention(link: dict[str, Any], place: dict[tuple[str, ...], int]) -> dict[str, Any]:
+    # A record of format 1 has no type, id, reason or contributions.
+    reason, winner = link.get("reason") or {}, place.get(_references(link)) if link["title"] else None
+    candidates = [
+        (
+            place[_references(each)],
+            {"rank": rank}
+            | {name: each[name] for name in _SCORES}
+            | contribution_properties(each.get("contributions")),
+        )
+        for rank, each in enumerate(link["candidates"], 1)
+    ]
     return {
-        # A record of format 1 lacks the last three.
-        "properties": {name: link.get(name) for name in _MENTION_PROPERTIES},
-        "winner": place.get(_references(link)),
-        "candidates": [
-            [place[_references(candidate)], {"rank": rank} | {name: candidate[name] for name in _SCORES}]
-            for rank, candidate in enumerate(link["candidates"], 1)
-        ],
+        "properties": {name: link.get(name) for name in _MENTION_PROPERTIES}
+        | {"cause": reason.get("cause"), "reason": reason.get("sentence")},
+        "winner": winner,
+        "scores": dict(candidates).get(winner, {}) | {"confidence": link["confidence"]}
+        if winner is not None
+        else None,
+        "candidates": candidates,
     }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from elgraph.documents import (
+    EXPLAINED_CANDIDATES,
     MAX_CANDIDATES,
     Document,
     Markup,
@@ -38,8 +39,6 @@ from elgraph.linker.seen_document import SeenDocument
 from elgraph.turns import Turns
 
 Frame = Any  # Neither pandas nor Polars need be installed.
-
-_EXPLAINED_CANDIDATES = 5
 
 
 class Linker:
@@ -98,8 +97,9 @@ class Linker:
         """Link the given (start, end) mentions, or else those detected.
 
         A mention is NIL if its best candidate is less probable than `threshold`, by default than NIL.
-        `top` lists that many candidates with each link. `explain` adds their descriptions, attention and
-        relatedness. `only_own` keeps the links to the user's entities, and `only_types` those of these types.
+        `top` lists that many candidates with each link. `explain` adds what decided each link, and the
+        candidates' descriptions, attention and relatedness.
+        `only_own` keeps the links to the user's entities, and `only_types` those of these types.
         With `markup`, only what a reader sees is linked. `meta` comes back with the links.
         """
         spans = None if mentions is None else tuple(mentions)
@@ -141,7 +141,7 @@ class Linker:
         if top < 0:
             raise InputError(f"The number of candidates to list cannot be {top}.")
         check_limit("The call asks for", top, "candidates", MAX_CANDIDATES)
-        top = top or (_EXPLAINED_CANDIDATES if explain else 0)
+        top = top or (EXPLAINED_CANDIDATES if explain else 0)
         request = Request(threshold, top, explain, only_own, self._type_keys(only_types))
 
         def results() -> Iterator[LinkedDocument | InputError]:

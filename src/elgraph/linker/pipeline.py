@@ -14,6 +14,7 @@ from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.candidates.name_table import NameTable
 from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.explaining.reasons import Explainer
 from elgraph.linker.gcs.candidate_graph import candidate_graphs
 from elgraph.linker.gcs.joint_assignment import choose_jointly
 from elgraph.linker.mentions.detector import MentionDetector, TaggedText
@@ -162,4 +163,7 @@ class Pipeline:
             give_way()
             decision = self.decide(batch, only_own=request.only_own)
             answers = Answers.of(decision, self.models.calibration, request.threshold)
-            yield from passage_answers(decision, answers, self.entities, request)
+            explainer = (
+                Explainer(decision, answers, self.models, self.entities, request) if request.explain else None
+            )
+            yield from passage_answers(decision, answers, self.entities, request, explainer)

@@ -1,38 +1,29 @@
 """The service's routes."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
-from importlib.resources import files
 from typing import TYPE_CHECKING, Annotated
 
-from fastapi import APIRouter, Body, FastAPI, HTTPException, Query, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from elgraph.documents import MAX_CANDIDATES
 from elgraph.errors import InputError
-from elgraph.formats.escaping import json_text
-from elgraph.formats.html import render_page, view_data
 from elgraph.formats.nif import nif_chunks, read_request
 from elgraph.formats.results import to_json
-from elgraph.graph import own_entities
-from elgraph.graph.own.names import rows_named
-from elgraph.graph.queries import Entity
-from elgraph.graph.version import graph_version
 from elgraph.service import problems
 from elgraph.service.hosts import KnownHostsOnly, host_names
-from elgraph.service.lanes import Lanes
-from elgraph.service.schemas import DocumentIn, DocumentOut, DocumentsIn, EntityOut, Health, Meaning
+from elgraph.service.lanes import Lanes, json_in_turns
+from elgraph.service.looking_up import look_up_routes
+from elgraph.service.page import page_routes
+from elgraph.service.schemas import DocumentOut, DocumentsIn
 from elgraph.service.searching import search_routes
 from elgraph.turns import giving_way
-from elgraph.wiki.names import ABSENT, MAX_NAME_CHARACTERS, name_key
 
 if TYPE_CHECKING:
     from elgraph import Linker
 
 MAX_REQUEST_BYTES = 10_000_000
-_ITEMS_AT_ONCE = 1_000
 TURTLE = "application/x-turtle"
 
 Threshold = Annotated[
@@ -48,27 +39,27 @@ OnlyTypes = Annotated[
 ]
 
 
-def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = ()) -> FastAPI:
+def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = (), token: str | None = None) -> FastAPI:
     """The service around an open linker, which stays the caller's to close.
 
     `allowed_hosts` are the names, beside this machine's loopback ones, by which clients may reach it.
+    `token` lets its bearer review links from elsewhere than the service's own page on loopback.
     """
     # FastAPI's two documentation pages load their scripts from other sites, so both are off.
     app = FastAPI(title="elgraph", version=version("elgraph"), docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
     app.add_middleware(KnownHostsOnly, allowed=host_names(allowed_hosts))
     problems.add_handlers(app)
-    app.include_router(_linking_routes(linker), responses=problems.RESPONSES)
-    app.include_router(_look_up_routes(linker), responses=problems.RESPONSES)
+    lanes = Lanes(linker)
+    app.include_router(_linking_routes(linker, lanes), responses=problems.RESPONSES)
+    app.include_router(page_routes(linker, lanes, token))
+    app.include_router(look_up_routes(linker), responses=problems.RESPONSES)
     app.include_router(search_routes(linker), responses=problems.RESPONSES)
     return app
 
 
-def _linking_routes(linker: "Linker") -> APIRouter:
-    routes, lanes = APIRouter(), Lanes(linker)
-    assets = files("elgraph.service")
-    form, script = ((assets / name).read_text(encoding="utf-8") for name in ("paste.html", "paste.js"))
-    paste_page = render_page([], form=form, form_script=script)
+def _linking_routes(linker: "Linker", lanes: Lanes) -> APIRouter:
+    routes = APIRouter()
 
     async def answer(
         request: Request, work: Callable[[], str], media_type: str = "application/json"
@@ -80,6 +71,7 @@ def _linking_routes(linker: "Linker") -> APIRouter:
         request: Request,
         body: Annotated[DocumentsIn, Body()],
         top: Top = 0,
+        explain: Annotated[bool, Query(description="Say what decided each link.")] = False,
         threshold: Threshold = None,
         only_own: OnlyOwn = False,
         only_type: OnlyTypes = (),
@@ -90,9 +82,14 @@ def _linking_routes(linker: "Linker") -> APIRouter:
             given = body if isinstance(body, list) else [body]
             documents = [document.to_document(number) for number, document in enumerate(given, 1)]
             results = [
-                _json_in_turns(to_json(result, candidates=top > 0))
+                json_in_turns(to_json(result, candidates=top > 0 or explain))
                 for result in linker.link_many(
-                    documents, top=top, threshold=threshold, only_own=only_own, only_types=only_type
+                    documents,
+                    top=top,
+                    explain=explain,
+                    threshold=threshold,
+                    only_own=only_own,
+                    only_types=only_type,
                 )
             ]
             return f"[{', '.join(results)}]" if isinstance(body, list) else results[0]
@@ -120,69 +117,5 @@ def _linking_routes(linker: "Linker") -> APIRouter:
             return "".join(giving_way(nif_chunks(results)))
 
         return await answer(request, work, TURTLE)
-
-    @routes.get("/", include_in_schema=False)
-    async def front_page() -> HTMLResponse:
-        return HTMLResponse(paste_page)
-
-    @routes.post("/explain", include_in_schema=False)
-    async def explain(request: Request, body: DocumentIn) -> Response:
-        def work() -> str:
-            (result,) = linker.link_many([body.to_document(1)], explain=True)
-            return _json_in_turns(view_data(result))
-
-        return await answer(request, work)
-
-    return routes
-
-
-def _json_in_turns(value: object) -> str:
-    """As `json_text`, which would hold the interpreter for seconds with a book's links."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json_text(key)}: {_json_in_turns(value[key])}" for key in value) + "}"
-    if isinstance(value, list):
-        starts = range(0, len(value), _ITEMS_AT_ONCE)
-        parts = (json_text(value[start : start + _ITEMS_AT_ONCE])[1:-1] for start in giving_way(starts, 1))
-        return f"[{', '.join(parts)}]"
-    return json_text(value)
-
-
-def _look_up_routes(linker: "Linker") -> APIRouter:
-    routes = APIRouter()
-
-    def describe(entity: Entity) -> dict[str, object]:
-        return {name: getattr(entity, name) for name in EntityOut.model_fields}
-
-    @routes.get("/entities", response_model=list[Meaning])
-    def meanings(name: Annotated[str, Query(max_length=MAX_NAME_CHARACTERS)]) -> object:
-        """The entities that a name may refer to, the most often linked first."""
-        graph, key = linker.graph, name_key(name, linker.build.language)
-        counts: Counter[int] = Counter()
-        for row in graph.candidates([key])[0][:MAX_CANDIDATES]:
-            if row["entity"] != ABSENT:
-                counts[int(row["entity"])] += int(row["count"])
-        own = [row.id for row in rows_named(graph, [key])[0] if row.id is not None]
-        entities = own_entities.describe(graph, list({*counts, *own})).values()
-        ranked = sorted(
-            entities,
-            key=lambda entity: (-counts[entity.id], -entity.inlink_count, entity.title, entity.entity_id),
-        )
-        return [{**describe(entity), "count": counts[entity.id]} for entity in ranked]
-
-    @routes.get("/entities/{title:path}", response_model=EntityOut, responses={404: problems.NOT_FOUND})
-    def entity(title: str) -> object:
-        """An entity by its id, its title or a redirect to it."""
-        if not (found := own_entities.look_up(linker.graph, title)):
-            raise HTTPException(404, f"No entity has the title or id {title!r}.")
-        return describe(found)
-
-    @routes.get("/health")
-    def health() -> Health:
-        """Succeeds only if Neo4j answers."""
-        graph = linker.graph
-        build = graph.build
-        return Health(
-            wiki=build.wiki, build=build.id, entities=graph.entity_count, version=graph_version(graph)
-        )
 
     return routes

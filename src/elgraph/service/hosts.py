@@ -19,7 +19,7 @@ ANY_HOST = "*"
 
 def host_names(given: Iterable[str]) -> frozenset[str]:
     """The bare names in what a user wrote: names, addresses or URLs, with or without a port."""
-    names = {text: _host_name(text) for text in ([given] if isinstance(given, str) else given)}
+    names = {text: host_name(text) for text in ([given] if isinstance(given, str) else given)}
     for text, name in names.items():
         if not name or (ANY_HOST in name and name != ANY_HOST):
             raise InputError(f"An allowed host must be a name such as linker.example.org, not {text!r}.")
@@ -43,17 +43,17 @@ class KnownHostsOnly:
 
     def _stranger(self, scope: Scope) -> str | None:
         reached_at, _ = scope.get("server") or ("", None)
-        if ANY_HOST in self._allowed or not (self._allowed or _is_local(reached_at)):
+        if ANY_HOST in self._allowed or not (self._allowed or is_local(reached_at)):
             return None
         for header in ("Host", "Origin"):
             for value in Headers(scope=scope).getlist(header):
-                name = _host_name(value)
-                if not (_is_local(name) or name in self._allowed or name == reached_at):
+                name = host_name(value)
+                if not (is_local(name) or name in self._allowed or name == reached_at):
                     return f"the {header} {value!r:.100}"
         return None
 
 
-def _host_name(text: str) -> str:
+def host_name(text: str) -> str:
     if address := _address(text):
         return str(address)
     try:
@@ -62,7 +62,7 @@ def _host_name(text: str) -> str:
         return ""
 
 
-def _is_local(name: str) -> bool:
+def is_local(name: str) -> bool:
     if address := _address(name):
         return address.is_loopback or address.is_unspecified
     return name == "localhost"

@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING
 
 from starlette.requests import ClientDisconnect, Request
 
+from elgraph.formats.escaping import json_text
+from elgraph.turns import giving_way
+
 if TYPE_CHECKING:
     from elgraph import Linker
 
 SHORT_REQUEST_BYTES = 20_000
+_ITEMS_AT_ONCE = 1_000
 
 
 class Lanes:
@@ -25,14 +29,14 @@ class Lanes:
         self._short = ThreadPoolExecutor(1, "elgraph-short")
         self._long = ThreadPoolExecutor(2, "elgraph-long")
 
-    async def run(self, request: Request, work: Callable[[], str]) -> str:
+    async def run(self, request: Request, work: Callable[[], str], *, is_long: bool = False) -> str:
         cancelled = threading.Event()
 
         def in_turn() -> str:
             with self._linker.turn(cancelled):
                 return work()
 
-        lane = self._short if len(await request.body()) <= SHORT_REQUEST_BYTES else self._long
+        lane = self._long if len(await request.body()) > SHORT_REQUEST_BYTES or is_long else self._short
         result = asyncio.wrap_future(lane.submit(in_turn))
         left = asyncio.ensure_future(request.receive())
         try:
@@ -44,3 +48,14 @@ class Lanes:
             cancelled.set()
             result.cancel()
             left.cancel()
+
+
+def json_in_turns(value: object) -> str:
+    """As `json_text`, which would hold the interpreter for seconds with a book's links."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json_text(key)}: {json_in_turns(value[key])}" for key in value) + "}"
+    if isinstance(value, list):
+        starts = range(0, len(value), _ITEMS_AT_ONCE)
+        parts = (json_text(value[start : start + _ITEMS_AT_ONCE])[1:-1] for start in giving_way(starts, 1))
+        return f"[{', '.join(parts)}]"
+    return json_text(value)

@@ -66,6 +66,16 @@ class CandidateOut(BaseModel):
     context: float | None = Field(description="The SA-ESF similarity.")
     coherence: float | None = Field(description="Its mean relatedness to the entities chosen nearby.")
     entity_id: str = Field(description="As in links to it.")
+    contributions: dict[str, float] = Field(
+        {}, description="With `explain`: by group of signals, the parts of log(its score / its best rival's)."
+    )
+
+
+class ReasonOut(BaseModel):
+    cause: str = Field(description="The group of signals that gave most of the lead, or what else decided.")
+    sentence: str
+    words: list[str] = Field(description="Those behind that group.")
+    entities: list[str] = Field(description="The titles of those behind it.")
 
 
 class LinkOut(BaseModel):
@@ -81,7 +91,8 @@ class LinkOut(BaseModel):
         description="Your id, else the Wikidata id, else the title; with no title, `nil:` and the name."
     )
     corrected: bool = Field(description="Whether one of your corrections decided it.")
-    candidates: list[CandidateOut] = Field([], description="Best first. Present if `top` is given.")
+    reason: ReasonOut | None = Field(None, description="Present with `explain`.")
+    candidates: list[CandidateOut] = Field([], description="Best first. Present with `top` or `explain`.")
 
 
 class DocumentOut(BaseModel):
@@ -99,6 +110,7 @@ class EntityOut(BaseModel):
     inlink_count: int
     type: str | None = Field(description=f"{_TYPES} Null if it has none.")
     entity_id: str = Field(description="As in links to it.")
+    reference: str = Field(description="A way to write it that can mean no other entity.")
     meta: dict[str, Any] = Field(description="The other columns of the row that you added.")
 
 

@@ -26,6 +26,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     allowed_hosts: Sequence[str] = (),
+    token: str | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve until interrupted. `announce` is given the URL when the models are loaded."""
@@ -35,7 +36,7 @@ def serve(
         if allowed_hosts or ip_address(listener.getsockname()[0]).is_loopback:
             allowed_hosts = [*allowed_hosts, *filter(None, [host])]
         config = uvicorn.Config(
-            create_app(linker, allowed_hosts=allowed_hosts),
+            create_app(linker, allowed_hosts=allowed_hosts, token=token),
             log_level="warning",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             ws="none",

@@ -1,6 +1,6 @@
 // Two drawings of the candidate subgraph: around one mention, and for the passage around it.
 
-const NEARBY_MENTIONS = 30;
+const NEARBY_MENTIONS = 40; // as many as are linked together
 const DRAWN_CANDIDATES = 8;
 const PASSAGE_NAMES = 14;
 const PASSAGE_CANDIDATES = 4;
@@ -49,7 +49,10 @@ function fitted(label, width) {
 // Columns: the mention, its candidates, and the entities chosen nearby that are related to them.
 function drawMention(doc, link, focus) {
   const candidates = drawnEntities(link, DRAWN_CANDIDATES);
-  const pull = (entity) => Math.max(0, ...candidates.map((candidate) => candidate.related.get(entity) ?? 0));
+  if (!candidates.includes(focus)) candidates.push(focus);
+  // The ties of the selected candidate come before all others.
+  const tie = (candidate, entity) => (candidate.related.has(entity) ? candidate.related.get(entity) + (candidate === focus) : 0);
+  const pull = (entity) => Math.max(...candidates.map((candidate) => tie(candidate, entity)));
   const linkOf = new Map();
   for (const other of nearbyLinks(doc, link)) {
     const isNew = other.entity && !linkOf.has(other.entity) && !candidates.includes(other.entity);

@@ -1,11 +1,21 @@
 // The side panel: why one mention got its answer.
 
 const SCORES = {
-  Score: "The probability that this candidate is right",
-  Prior: "Its share of the links that use this name",
-  Context: "How well the words around the mention fit it",
-  Coherence: "Its mean relatedness to the entities chosen nearby",
+  Score: "the probability that this candidate is right",
+  Prior: "its share of the links that use this name",
+  Context: "how well the words around the mention fit it",
+  Coherence: "its mean relatedness to the entities chosen nearby",
 };
+const GROUPS = {
+  name: "How well the name fits it, and how often the name means it",
+  popularity: "How much the wiki links to it",
+  "nearby words": "Its keywords, and the wording beside the name",
+  topic: "How near the text's topic is to its own",
+  type: "Whether it has the type that the text suggests",
+  "related entities": "Its ties to the text's other entities",
+};
+// Each makes a section for under the answer. The service's page adds one.
+const extraSections = [];
 const DRAWINGS = { Mention: drawMention, Passage: drawPassage };
 let drawing = "Mention";
 
@@ -15,22 +25,29 @@ function showPanel(doc, link, focus = link.entity ?? link.candidates[0]?.entity)
   const attention = link.candidates.find(({ entity }) => entity === focus)?.attention;
   const parts = [
     heading(doc, link),
+    ...extraSections.map((section) => section(doc, link)),
     overlaps(doc, link),
     link.candidates.length && candidateTable(doc, link, focus),
+    link.candidates.length && scoreKey(),
+    contributionSection(doc, link, focus),
     focus && about(focus),
-    attention?.length && attentionSection(doc, link, focus, attention),
     focus && drawingSection(doc, link, focus),
+    attention?.length && attentionSection(doc, link, attention),
   ];
   panel.replaceChildren(...parts.filter(Boolean));
   // Redrawing must not lose a keyboard user's place.
   if (pressed) byId(pressed)?.focus({ preventScroll: true });
 }
 
+function showEmptyPanel(message) {
+  byId("panel").replaceChildren(html("p", { class: "empty" }, message));
+}
+
 function heading(doc, link) {
   const stepButton = (id, sign, by) =>
     html("button", { id, "aria-label": `${id} mention`, onclick: () => step(by) }, sign);
-  const place = `${link.number + 1} / ${doc.links.length}`;
-  const verdict = link.entity ? "that this is right" : "that it is not in the knowledge base";
+  const place = `${route.indexOf(link) + 1} / ${route.length}`;
+  const verdict = link.entity ? "that this is right" : "that none of the likely candidates is right";
   return html(
     "section",
     { class: link.entity ? "answer" : "answer nil" },
@@ -44,7 +61,7 @@ function heading(doc, link) {
     ),
     html("p", { class: "muted" }, html("b", {}, percent(link.confidence)), ` confidence ${verdict}`),
     html("p", { id: "identity", class: "muted" }, link.type && `${link.type} · `, html("bdi", {}, link.entity_id)),
-    link.corrected && html("p", { id: "corrected", class: "muted" }, "Your correction decided this."),
+    html("p", { id: "reason", dir: "auto" }, link.reason ?? (link.corrected && "Your correction decided this.")),
   );
 }
 
@@ -70,13 +87,38 @@ function candidateTable(doc, link, focus) {
       html("th", { scope: "row" }, html("button", { id: `candidate-${rank}` }, html("bdi", {}, entity.title))),
       scores.map(cell),
     );
-  const columns = Object.entries(SCORES).map(([name, meaning]) => html("th", { title: meaning }, name));
+  const columns = Object.keys(SCORES).map((name) => html("th", {}, name));
   return html(
     "table",
     {},
     html("thead", {}, html("tr", {}, html("th", {}, "Candidate"), columns)),
     html("tbody", {}, link.candidates.map(row)),
   );
+}
+
+function scoreKey() {
+  const entry = ([name, meaning]) => [html("b", {}, name), `: ${meaning}. `];
+  return html("p", { id: "score-key", class: "muted" }, Object.entries(SCORES).flatMap(entry));
+}
+
+function contributionSection(doc, link, focus) {
+  const rank = link.candidates.findIndex(({ entity }) => entity === focus);
+  const shares = link.candidates[rank]?.contributions;
+  if (!shares?.length) return null;
+  const widest = Math.max(1, ...shares.map(Math.abs));
+  const signed = (share) => `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`;
+  const row = (share, at) =>
+    html(
+      "div",
+      { class: share < 0 ? "share against" : "share", "--strength": Math.abs(share) / widest },
+      html("span", {}, html("b", {}, doc.groups[at]), html("small", { class: "muted" }, GROUPS[doc.groups[at]])),
+      html("span", { class: "bar" }),
+      html("span", { class: "amount" }, signed(share)),
+    );
+  const lead = shares.reduce((sum, share) => sum + share);
+  const rival = rank ? " against the best candidate" : " against the runner-up";
+  const total = html("small", {}, `${signed(lead)} in all: the log of the ratio of their scores`);
+  return html("section", { id: "contributions" }, html("h3", {}, html("bdi", {}, focus.title), rival, total), shares.map(row));
 }
 
 function about({ description, url, qid }) {
@@ -92,7 +134,7 @@ function about({ description, url, qid }) {
   );
 }
 
-function attentionSection(doc, link, focus, attention) {
+function attentionSection(doc, link, attention) {
   // Weights often lie close together, so the shades span their range, and the heading states it.
   const [lightest, heaviest] = [Math.min, Math.max].map((pick) => pick(...attention.map((word) => word[2])));
   const shade = (weight) => (heaviest > lightest ? (weight - lightest) / (heaviest - lightest) : 0.5);
@@ -111,8 +153,9 @@ function attentionSection(doc, link, focus, attention) {
     );
     position = end;
   }
-  const range = html("small", {}, `weights ${lightest.toFixed(3)} to ${heaviest.toFixed(3)}`);
-  return html("section", {}, html("h3", {}, "Attention for ", html("bdi", {}, focus.title), range), passage);
+  const range = `weights ${lightest.toFixed(3)} to ${heaviest.toFixed(3)}`;
+  const summary = html("summary", { class: "muted" }, `Where the Bi-LSTM looked (${range}), which need not be what decided`);
+  return html("details", {}, summary, passage);
 }
 
 function drawingSection(doc, link, focus) {

@@ -1,13 +1,12 @@
-// The documents with their mentions marked, and which mention is selected.
+// The documents with their mentions marked.
 
 const BLOCK_CHARACTERS = 3000;
-const UNSURE = 0.5;
+const [UNSURE, SURE] = [0.5, 0.8];
+const NO_NAMES = "No names were found in this text.";
 const mentionOf = new WeakMap();
-let documents = [];
-let selection = null;
 
 // Replaces the entity numbers of `view_data` by objects.
-function unpack({ id, text, entities, links, relations }) {
+function unpack({ id, text, groups, entities, links, relations }) {
   for (const entity of entities) entity.related = new Map();
   for (const [a, b, relatedness] of relations) {
     entities[a].related.set(entities[b], relatedness);
@@ -15,32 +14,37 @@ function unpack({ id, text, entities, links, relations }) {
   }
   // Offsets count code points, but JavaScript strings count UTF-16 units.
   const characters = /[\ud800-\udfff]/.test(text) ? Array.from(text) : text;
-  return {
+  const doc = {
     id,
+    text,
+    groups,
     characters,
     slice: (start, end) => (characters === text ? text.slice(start, end) : characters.slice(start, end).join("")),
-    links: links.map((link, number) => ({
-      ...link,
-      number,
-      entity: entities[link.entity] ?? null,
-      candidates: link.candidates.map(([entity, scores, attention]) => ({ entity: entities[entity], scores, attention })),
-      pieces: [],
-    })),
   };
+  const candidate = ([entity, scores, attention, contributions]) => ({ entity: entities[entity], scores, attention, contributions });
+  doc.links = links.map((link, number) => ({
+    ...link,
+    doc,
+    number,
+    entity: entities[link.entity] ?? null,
+    candidates: link.candidates.map(candidate),
+    pieces: [],
+  }));
+  return doc;
 }
 
 // A stretch of text that lies in the same mentions throughout. A click selects the shortest of them.
 function piece(doc, start, end, covering) {
   const link = covering.reduce((a, b) => (b.end - b.start < a.end - a.start ? b : a));
-  const node = html("span", { class: "mention", role: "button", tabindex: 0 }, doc.slice(start, end));
+  const node = html("span", { class: "mention", role: "button", tabindex: -1 }, doc.slice(start, end));
   node.title = `${link.entity?.title ?? "NIL"} (${link.type ? `${link.type}, ` : ""}${percent(link.confidence)})`;
   node.classList.toggle("nil", !link.entity);
-  node.classList.toggle("unsure", link.confidence < UNSURE);
+  node.classList.add(link.confidence < UNSURE ? "unsure" : link.confidence < SURE ? "likely" : "sure");
   node.classList.toggle("nested", covering.length > 1);
   if (end === link.end && link.entity && link.entity.title !== doc.slice(link.start, link.end)) {
     node.dataset.title = shorten(link.entity.title, 40);
   }
-  mentionOf.set(node, [doc, link]);
+  mentionOf.set(node, link);
   for (const other of covering) other.pieces.push(node);
   return node;
 }
@@ -69,64 +73,6 @@ function renderDocument(doc) {
     }
     start = end;
   }
+  if (!doc.links.length) article.append(html("p", { class: "no-names muted" }, NO_NAMES));
   return article;
 }
-
-function select(doc, link, focus) {
-  for (const node of selection?.link.pieces ?? []) node.classList.remove("selected");
-  for (const node of link.pieces) node.classList.add("selected");
-  if (selection) link.pieces[0]?.scrollIntoView({ block: "nearest" });
-  selection = { doc, link };
-  byId("jump").selectedIndex = documents.indexOf(doc);
-  showPanel(doc, link, focus);
-}
-
-// Moves to the next or previous mention, across documents.
-function step(by) {
-  if (!selection) return;
-  const link = selection.doc.links[selection.link.number + by];
-  if (link) return select(selection.doc, link);
-  const linked = documents.filter((doc) => doc.links.length);
-  const doc = linked.at((linked.indexOf(selection.doc) + by) % linked.length);
-  select(doc, doc.links.at(by > 0 ? 0 : -1));
-}
-
-function showDocuments(data) {
-  documents = data.map(unpack);
-  selection = null;
-  byId("documents").replaceChildren();
-  byId("jump").replaceChildren();
-  for (const doc of documents) {
-    doc.article = byId("documents").appendChild(renderDocument(doc));
-    byId("jump").append(html("option", {}, shorten(doc.id, 50)));
-  }
-  byId("jump").hidden = documents.length < 2;
-  const links = documents.flatMap((doc) => doc.links);
-  const nil = links.filter((link) => !link.entity).length;
-  const counts = [counted(documents.length, "document"), counted(links.length, "mention"), `${nil} NIL`];
-  byId("summary").textContent = documents.length ? counts.join(" · ") : "";
-  const first = documents.find((doc) => doc.links.length);
-  if (first) select(first, first.links[0]);
-  else byId("panel").replaceChildren(html("p", { class: "empty" }, "No mentions to explain."));
-}
-
-function selectTarget(event) {
-  if (!mentionOf.has(event.target)) return;
-  event.preventDefault();
-  select(...mentionOf.get(event.target));
-}
-
-byId("documents").addEventListener("click", selectTarget);
-byId("jump").addEventListener("change", (event) => {
-  const doc = documents[event.target.selectedIndex];
-  if (doc.links.length) select(doc, doc.links[0]);
-  doc.article.scrollIntoView();
-});
-document.addEventListener("keydown", (event) => {
-  if (event.target.matches("textarea, select") || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.key === "Enter" || event.key === " ") selectTarget(event);
-  if (event.key === "ArrowRight") step(1);
-  if (event.key === "ArrowLeft") step(-1);
-});
-showDocuments(JSON.parse(byId("data").textContent));
-

@@ -78,7 +78,7 @@ class _Node:
         }
         return replace(
             self,
-            labels=[each for each in self.labels if each != KINDS[label].readable_label],
+            labels=[each for each in self.labels if each not in KINDS[label].labels],
             properties={name: value for name, value in self.properties.items() if name not in ours},
         )
 

@@ -21,7 +21,7 @@ _ONE_OF = {
     "NODE": "MATCH (:$($name)) RETURN true LIMIT 1",
     "RELATIONSHIP": "MATCH ()-[:$($name)]->() RETURN true LIMIT 1",
 }
-_OUR_LABELS = {*KINDS, *(kind.readable_label for kind in KINDS.values())}
+_OUR_LABELS = {*KINDS, *(label for kind in KINDS.values() for label in kind.labels)}
 # How a vector index is tuned differs from release to release.
 _VECTOR_TUNING = re.compile(r"`vector\.(?!dimensions|similarity_function)[\w.]+`: [^,}]+,")
 

@@ -26,7 +26,7 @@ KIND = (
 )
 # Statement parameters: by private label, what we write on such a node.
 OURS_BY_KIND = {
-    "our_labels": {label: [label, kind.readable_label or label] for label, kind in KINDS.items()},
+    "our_labels": {label: [label, *kind.labels] for label, kind in KINDS.items()},
     "our_keys": {label: [*kind.key, *kind.properties, "owner", "build"] for label, kind in KINDS.items()},
 }
 # What the user has added to our node `n` of that `kind`.

@@ -149,6 +149,11 @@ def shared_title(text: str, options: Sequence[Meaning]) -> InputError:
 
 def nearest_titles(graph: Graph, text: str) -> str:
     """A sentence that names the titles most like this one, if any is."""
+    nearest = ", ".join(map(repr, similar_titles(graph, text)))
+    return f" The nearest titles are {nearest}." if nearest else ""
+
+
+def similar_titles(graph: Graph, text: str) -> list[str]:
     text = bare(text)[:MAX_NAME_CHARACTERS]
     keys = [name_key(name, graph.build.language) for name in (text, *text.split()[:_LISTED])]
     rows, places = graph.candidates(keys)
@@ -162,8 +167,7 @@ def nearest_titles(graph: Graph, text: str) -> str:
         for title in sorted(titles.union(page.title for page in pages.values()))
     }
     best = sorted(likeness, key=lambda title: -likeness[title])[:_NEAREST]
-    nearest = ", ".join(repr(title) for title in best if likeness[title] >= _LEAST_LIKENESS)
-    return f" The nearest titles are {nearest}." if nearest else ""
+    return [title for title in best if likeness[title] >= _LEAST_LIKENESS]
 
 
 def pages_now(

@@ -54,7 +54,8 @@ def server_settings(ports: Ports, page_cache: int) -> dict[str, str]:
             "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
             f"object-src 'none'; frame-ancestors 'none'; connect-src 'self' ws://{bolt} http://{bolt}"
         ),
-        "browser.post_connect_cmd": f"style {_style_as_json()}",
+        # Otherwise Browser adds every relationship between the nodes that a query returns.
+        "browser.post_connect_cmd": f"config {{autoComplete: false}}; style {_style_as_json()}",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
         "server.memory.pagecache.size": f"{page_cache // MEGABYTE}m",
         # By default, files are padded, and the transaction logs outgrow the store.

@@ -16,7 +16,7 @@ from elgraph.wiki.words import split_words
 
 NEAR_WORDS = 25  # on each side, for a correction's `near`
 _SUPPORT_WORDS = 40  # and for the words of a description
-_SUPPORTED = 0.7  # about one uncommon word
+SUPPORTED = 0.7  # about one uncommon word
 MOST_SUPPORT = 3.0
 # In log odds against a namesake of the user's that has the name as it is written.
 _CUT_NAME, _OTHER_SPELLING = -2.0, -2.0
@@ -29,6 +29,7 @@ class Claim(NamedTuple):
     is_trusted: bool  # the name means it rather than something unknown
     support: float  # how much of its description and links stands near
     spelling: float = 0  # log odds, against the mention's other claims
+    words: tuple[str, ...] = ()  # the keys of those that give the support, the most telling first
 
 
 class Ruling(NamedTuple):
@@ -47,7 +48,7 @@ class Ruling(NamedTuple):
     @property
     def favourite(self) -> int | None:
         """The one of several namesakes for which the words nearby speak."""
-        is_clear = len(self.claims) > 1 and self.claims[0].support - self.claims[1].support >= _SUPPORTED
+        is_clear = len(self.claims) > 1 and self.claims[0].support - self.claims[1].support >= SUPPORTED
         return self.claims[0].entity if is_clear else None
 
 
@@ -74,8 +75,8 @@ class Judge:
         supports = self._supports(phrase, [name.row for name, _ in fitting])
         found_claims = [
             (claim, name.form.text)
-            for (name, fit), support in zip(fitting, supports, strict=True)
-            if (claim := _claim(phrase, name, fit, support, is_name))
+            for (name, fit), words in zip(fitting, supports, strict=True)
+            if (claim := _claim(phrase, name, fit, words, is_name))
         ]
         found_claims.sort(key=lambda pair: -pair[0].spelling - pair[0].support)
         best: dict[int, Claim] = {}
@@ -119,7 +120,8 @@ class Judge:
         ]
         return min(distances, default=None)
 
-    def _supports(self, phrase: Phrase, rows: Sequence[StoredEntity]) -> list[float]:
+    def _supports(self, phrase: Phrase, rows: Sequence[StoredEntity]) -> list[dict[str, float]]:
+        """For each row, its words that stand near, with their weights."""
         if not rows:
             return []
         usage = phrase.usage
@@ -127,8 +129,7 @@ class Judge:
         around.difference_update(usage.keys(phrase.first, phrase.end))
         about = [(row.entity.description, row.targets) for row in rows]
         telling = self._telling_words.get(about)
-        sums = (sum(telling[each][key] for key in telling[each].keys() & around) for each in about)
-        return [min(round(total, 3), MOST_SUPPORT) for total in sums]
+        return [{key: telling[each][key] for key in telling[each].keys() & around} for each in about]
 
     def _read_rows(self, rows: list[tuple[str, tuple[str, ...]]]) -> list[dict[str, float]]:
         """The rankers know only the wiki's words. These include the user's, such as a customer's name."""
@@ -148,8 +149,9 @@ def _letters_and_signs(name: str) -> str:
     return "".join(name.casefold().split()).rstrip(".")
 
 
-def _claim(phrase: Phrase, name: OwnName, fit: Fit, support: float, is_name: bool) -> Claim | None:
-    needed = _SUPPORTED * (2 if phrase.is_one_word and phrase.text.islower() else 1)
+def _claim(phrase: Phrase, name: OwnName, fit: Fit, words: dict[str, float], is_name: bool) -> Claim | None:
+    support = min(round(sum(words.values()), 3), MOST_SUPPORT)
+    needed = SUPPORTED * (2 if phrase.is_one_word and phrase.text.islower() else 1)
     form, is_supported = name.form, support >= needed and not phrase.is_commonest
     is_name = (is_name or phrase.is_tagged) and not phrase.is_part_of_a_name
     if fit == Fit.DOUBTFUL and not (is_name or is_supported):
@@ -160,4 +162,8 @@ def _claim(phrase: Phrase, name: OwnName, fit: Fit, support: float, is_name: boo
     is_telling |= not phrase.is_one_word or phrase.is_unknown
     is_other = _letters_and_signs(form.text) != _letters_and_signs(phrase.with_edges(form.text).text)
     spelling = _CUT_NAME * (not form.is_given) + _OTHER_SPELLING * is_other
-    return Claim(name.entity, form.is_given, form.is_given or is_supported or is_telling, support, spelling)
+    is_trusted, keys = (
+        form.is_given or is_supported or is_telling,
+        sorted(words, key=lambda key: (-words[key], key)),
+    )
+    return Claim(name.entity, form.is_given, is_trusted, support, spelling, tuple(keys))

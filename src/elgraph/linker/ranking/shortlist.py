@@ -19,6 +19,7 @@ class Shortlist:
     candidates: Candidates
     evidence: Evidence
     all_scores: Floats  # the log probabilities of all candidates
+    all_evidence: Evidence  # from which those came
 
     @classmethod
     def of(
@@ -28,12 +29,18 @@ class Shortlist:
         rows = best_of_groups(scores, candidates.mentions, settings.shortlist)
         best = group_reduce(np.maximum, scores[rows], candidates.mentions[rows])
         rows = rows[scores[rows] >= best - settings.shortlist_gap]
-        none = {"log_nil": np.maximum(ranking.nil, -10), "log_missed": np.maximum(ranking.missed, -10)}
-        kept = evidence.take(rows).with_columns(
-            [Columns.of("shortlist", {"log_probability": scores[rows]})], [Columns.of("shortlist", none)]
-        )
-        return cls(rows, candidates.take(rows), kept, scores)
+        pairs, mentions = ranking_columns(ranking, rows)
+        kept = evidence.take(rows).with_columns([pairs], [mentions])
+        return cls(rows, candidates.take(rows), kept, scores, evidence)
 
     @property
     def beliefs(self) -> Floats:
         return np.exp(self.all_scores[self.rows])
+
+
+def ranking_columns(ranking: Ranking, rows: Ints) -> tuple[Columns, Columns]:
+    """The shortlist ranker's result as evidence, for these pairs and for all mentions."""
+    none = {"log_nil": np.maximum(ranking.nil, -10), "log_missed": np.maximum(ranking.missed, -10)}
+    return Columns.of("shortlist", {"log_probability": ranking.candidates[rows]}), Columns.of(
+        "shortlist", none
+    )

@@ -44,6 +44,13 @@ class Decision:
     def shortlist(self) -> Shortlist:
         return self.scored.shortlist
 
+    def ordering(self, probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Keys for all candidates: first the winner, then the rest of the shortlist, then the others."""
+        keys, rows = self.shortlist.all_scores.astype(float) - 1, self.shortlist.rows
+        keys[rows] = probabilities[rows]
+        keys[rows[self.winners[self.winners >= 0]]] = 2
+        return keys
+
 
 @dataclass(frozen=True, slots=True)
 class Answers:
@@ -67,3 +74,19 @@ class Answers:
         winning = np.append(probabilities, 0)[winners]
         is_linked = (winners >= 0) & (winning >= (nil if threshold is None else threshold))
         return cls(probabilities, missed, is_linked, np.where(is_linked, winning, nil))
+
+    def of_all_candidates(self, decision: Decision) -> NDArray[np.float64]:
+        """Those ruled out early share the probability that the shortlist missed the answer."""
+        mentions, rows = decision.candidates.mentions, decision.shortlist.rows
+        scores = np.exp(decision.shortlist.all_scores, dtype=float)
+        scores[rows] = 0
+        totals = np.bincount(mentions, scores, len(decision.batch))
+        scores *= np.minimum(self.missed / np.maximum(totals, 1e-12), 1)[mentions]
+        scores[rows] = self.probabilities
+        return scores
+
+    def chosen(self, decision: Decision, graph: CandidateGraph) -> tuple[Ints, Ints]:
+        """The passage's mentions that have an answer, and the node of each."""
+        span = slice(graph.first_mention, graph.first_mention + len(graph.same_name))
+        mentions = np.flatnonzero(self.is_linked[span])
+        return mentions, graph.nodes[decision.winners[span][mentions] - graph.pairs.start]

@@ -13,6 +13,7 @@ from elgraph.entity_types import TYPES, type_key
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.queries import Entity
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.explaining.reasons import Explainer, Grounds, filtered_out
 from elgraph.linker.mentions.passages import Mention
 from elgraph.linker.mentions.spelling import MAX_WORDS, spelling
 from elgraph.linker.own.passages import rulings_of
@@ -30,6 +31,7 @@ class Answer(NamedTuple):
     confidence: float
     candidates: tuple[Candidate, ...]
     is_corrected: bool
+    grounds: Grounds | None
 
 
 class PassageAnswers(NamedTuple):
@@ -38,7 +40,7 @@ class PassageAnswers(NamedTuple):
 
 
 def passage_answers(
-    decision: Decision, answers: Answers, entities: EntityTable, request: Request
+    decision: Decision, answers: Answers, entities: EntityTable, request: Request, explainer: Explainer | None
 ) -> Iterator[PassageAnswers]:
     batch, linked = decision.batch, np.flatnonzero(answers.is_linked)
     chosen = decision.shortlist.candidates.entities[decision.winners[linked]]
@@ -60,10 +62,14 @@ def passage_answers(
         at for at, ruling in rulings.items() if ruling.is_tentative and at in winners and not winners[at].own
     }
     top = TopCandidates(decision, answers, entities, request) if request.top else None
-    candidates = top.by_mention() if top else {}
+    candidates = top.by_mention(explainer.contributions if explainer else None) if top else {}
+    asked = giving_way(at for at, mention in enumerate(batch.mentions) if mention.slot >= 0)
+    grounds = {at: explainer.grounds(at) for at in asked} if explainer else {}
     rows = enumerate(zip(batch.mentions, types, answers.confidences.round(4).tolist(), strict=True))
     found = [
-        Answer(mention, winners.get(at), type_, sure, candidates.get(at, ()), at in corrected)
+        Answer(
+            mention, winners.get(at), type_, sure, candidates.get(at, ()), at in corrected, grounds.get(at)
+        )
         for at, (mention, type_, sure) in rows
     ]
     graphs = {graph.first_mention: graph for graph in decision.scored.graphs} if request.explain else {}
@@ -98,16 +104,21 @@ def linked_document(
         (start, end), shared = answer.mention.span, agreed[answer.mention.chain]
         if answer.entity != shared.entity:
             answer = _lent(shared)
-        entity, name = answer.entity, document.text[start:end]
+        entity, name, grounds = answer.entity, document.text[start:end], answer.grounds
         type_, entity_id = (shared.type, entity.entity_id) if entity else unknown(shared)
         if not _is_wanted(entity, type_, request):
             if document.mentions is None:
                 continue
             # A given mention always gets a link.
+            grounds = filtered_out(entity.title) if entity and grounds else grounds
             entity, entity_id = None, nil_id(shared.mention.name, language) if entity else entity_id
         title, url, qid = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
         found = (title, url, qid, answer.confidence, answer.candidates, type_, entity_id, answer.is_corrected)
-        links.append(Link(start, end, name, *found, reference=entity.reference if entity else None))
+        reference, reason = (
+            entity.reference if entity else None,
+            grounds.reason(document.text) if grounds else None,
+        )
+        links.append(Link(start, end, name, *found, reference=reference, reason=reason))
     relations = {each.references: each for part in parts for each in part.relations}
     if request.only_own or request.only_types:
         shown = {candidate.reference for link in links for candidate in link.candidates}
@@ -129,7 +140,8 @@ def nil_id(name: str, language: str) -> str:
 
 def _lent(answer: Answer) -> Answer:
     """For another mention of its entity, near which its attended words do not stand."""
-    return answer._replace(candidates=tuple(replace(each, attention=()) for each in answer.candidates))
+    candidates = tuple(replace(each, attention=()) for each in answer.candidates)
+    return answer._replace(candidates=candidates, grounds=answer.grounds.lent() if answer.grounds else None)
 
 
 def _nil_types(answers: list[Answer], language: str) -> dict[str, str | None]:

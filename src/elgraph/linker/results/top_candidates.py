@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from elgraph.arrays import Floats, Ints, best_of_groups
+from elgraph.arrays import Floats, best_of_groups
 from elgraph.documents import Candidate, Relation
 from elgraph.linker.entities import EntityTable
+from elgraph.linker.explaining.contributions import Contributions
 from elgraph.linker.gcs.candidate_graph import CandidateGraph
 from elgraph.linker.results.decision import Answers, Decision, Request
 
@@ -14,9 +15,8 @@ _RELATIONS_PER_CANDIDATE = 4
 
 class TopCandidates:
     def __init__(self, decision: Decision, answers: Answers, entities: EntityTable, request: Request) -> None:
-        self._decision, self._request = decision, request
-        self._probabilities, self._is_linked = answers.probabilities, answers.is_linked
-        self._missed = answers.missed
+        self._decision, self._answers, self._request = decision, answers, request
+        self._scores = answers.of_all_candidates(decision)
         self._shown = self._rows_to_show()
         rows = [row for shown in self._shown.values() for row, _ in shown]
         self._records = entities.records(decision.candidates.entities[rows].tolist())
@@ -27,10 +27,7 @@ class TopCandidates:
         mentions, shortlist = decision.candidates.mentions, decision.shortlist
         listed = np.full(len(mentions), -1)
         listed[shortlist.rows] = np.arange(len(shortlist.rows))
-        scores = shortlist.all_scores - 1.0
-        scores[shortlist.rows] = self._probabilities
-        scores[shortlist.rows[decision.winners[decision.winners >= 0]]] = 2
-        rows = best_of_groups(scores, mentions, self._request.top)
+        rows = best_of_groups(decision.ordering(self._scores), mentions, self._request.top)
         wanted = np.array([mention.slot >= 0 for mention in decision.batch.mentions])
         shown: dict[int, list[tuple[int, int]]] = {}
         rows = rows[wanted[mentions[rows]]]
@@ -40,15 +37,9 @@ class TopCandidates:
             shown.setdefault(mention, []).append((row, place))
         return shown
 
-    def by_mention(self) -> dict[int, tuple[Candidate, ...]]:
+    def by_mention(self, contributions: Contributions | None) -> dict[int, tuple[Candidate, ...]]:
         decision, explain = self._decision, self._request.explain
-        candidates = decision.candidates
-        # Those ruled out early share the probability that the shortlist missed the answer.
-        scores = np.exp(decision.shortlist.all_scores, dtype=float)
-        scores[decision.shortlist.rows] = 0
-        totals = np.bincount(candidates.mentions, scores, len(decision.batch))
-        scores *= np.minimum(self._missed / np.maximum(totals, 1e-12), 1)[candidates.mentions]
-        scores[decision.shortlist.rows] = self._probabilities
+        candidates, scores = decision.candidates, self._scores
         coherences = np.concatenate([np.empty(0), *map(self._coherences, decision.scored.graphs)])
         contexts = 1 / (1 + np.exp(-decision.scored.evidence.pairs["sa_esf.logit"].astype(float)))
         entities, priors = candidates.entities.tolist(), candidates.priors.astype(float).round(6).tolist()
@@ -69,6 +60,7 @@ class TopCandidates:
                 attention[place] if attention and is_listed else (),
                 entity.entity_id,
                 reference=entity.reference,
+                contributions=contributions.by_group(row) if contributions else None,
             )
 
         return {
@@ -79,14 +71,8 @@ class TopCandidates:
     def _is_wanted(self, entity: int) -> bool:
         return not self._request.only_own or bool(self._records[entity].own)
 
-    def _chosen(self, graph: CandidateGraph) -> tuple[Ints, Ints]:
-        """The passage's mentions that have an answer, and the node of each."""
-        span = slice(graph.first_mention, graph.first_mention + len(graph.same_name))
-        mentions = np.flatnonzero(self._is_linked[span])
-        return mentions, graph.nodes[self._decision.winners[span][mentions] - graph.pairs.start]
-
     def _coherences(self, graph: CandidateGraph) -> Floats:
-        mentions, nodes = self._chosen(graph)
+        mentions, nodes = self._answers.chosen(self._decision, graph)
         others = 1 - graph.same_name[np.ix_(graph.mentions, mentions)]
         return (graph.relatedness[np.ix_(graph.nodes, nodes)] * others).sum(axis=1) / np.maximum(
             others.sum(axis=1), 1
@@ -109,7 +95,7 @@ class TopCandidates:
 
     def relations(self, graph: CandidateGraph) -> list[Relation]:
         """Each shown candidate's strongest ties to the winners of other names."""
-        mentions, nodes = self._chosen(graph)
+        mentions, nodes = self._answers.chosen(self._decision, graph)
         wanted = np.array([mention.slot for mention in graph.passage.mentions])[mentions] >= 0
         mentions, nodes = mentions[wanted], nodes[wanted]
         ties: dict[tuple[int, int], float] = {}

@@ -1,4 +1,4 @@
-"""What kind of entry each candidate is, whatever the mention."""
+"""How established an entry each candidate is, whatever the mention."""
 
 from elgraph.embeddings.vectors import NUMBERED, PLACED, QUALIFIED
 from elgraph.linker.signals.signal import Group, NamedColumns, Signal, SignalInputs
@@ -16,4 +16,4 @@ def compute(inputs: SignalInputs) -> NamedColumns:
     return {name: trait[rows] for name, trait in traits.items()}
 
 
-SIGNAL = Signal("entity_kind", Group.TYPE, compute, with_gaps=True)
+SIGNAL = Signal("entity_kind", Group.POPULARITY, compute, with_gaps=True)

@@ -29,6 +29,12 @@ class Columns:
     def take(self, rows: Ints) -> "Columns":
         return Columns(self.names, self.values.take(rows, axis=1))
 
+    def overwritten(self, *parts: "Columns") -> "Columns":
+        values = self.values.copy()
+        for part in parts:
+            values[[*map(self.names.index, part.names)]] = part.values
+        return Columns(self.names, values)
+
     def gaps_to_best(self, mentions: Ints) -> "Columns":
         starts = group_starts(mentions)
         best = np.maximum.reduceat(self.values, starts, axis=1) if len(starts) else self.values

@@ -17,6 +17,8 @@ _COLUMNS = (
     "log_voters",
     "log_nearby_voters",
 )
+# This column repeats what the shortlist ranker believes of the pair, so it is no evidence of its own.
+OWN_BELIEF = "related_entities.repeats_agree"
 _NEARBY_WORDS = 25
 _HOPE = 0.1
 
