@@ -37,6 +37,7 @@ services:
       dockerfile: docker/Dockerfile
     environment:
       ELGRAPH_ALLOWED_HOSTS: ${ELGRAPH_ALLOWED_HOSTS:-elgraph}
+      ELGRAPH_TOKEN: ${ELGRAPH_TOKEN:-}
       NEO4J_URI: bolt://neo4j:7687
       NEO4J_USERNAME: neo4j
       NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in docker/.env, to 8 or more letters and digits}
