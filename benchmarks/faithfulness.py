@@ -77,6 +77,7 @@ def lead_without(pipeline, decision, pair, group):
 
 
 def is_faithful(pipeline, decision, pair, grounds):
+    """A toss-up names no group, and counts as a miss."""
     return min(Group, key=lambda group: lead_without(pipeline, decision, pair, group)) == grounds.cause
 
 

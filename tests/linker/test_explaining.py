@@ -44,7 +44,7 @@ def test_contributions_account_for_each_lead_and_the_largest_is_named(linker, te
                     assert sum(each.contributions.values()) == pytest.approx(lead, abs=0.02)
             if link.reason.cause in [*Group]:
                 assert best.contributions[link.reason.cause] == max(best.contributions.values())
-                assert link.reason.sentence.startswith(f"{link.title} beats {second.title} ")
+                assert f"{link.title} beats {second.title} " in link.reason.sentence
                 assert set(link.reason.entities) <= {other.title for other in document.links}
     assert checked > 100
 
@@ -92,6 +92,16 @@ def test_nil_gives_its_true_reason(linker):
     for options, cause in (({"threshold": 1}, "threshold"), ({"only_types": ["work"]}, "filter")):
         answer, found, sentence = reason(linker, GEORGIA, "Georgia", **options)
         assert (answer, found) == (None, cause) and title in sentence
+
+
+def test_a_short_form_names_its_long_one_and_a_misspelling_quotes_no_count(linker):
+    links = linker.link("Albert Einstein was a physicist. Einstein won a prize.", explain=True).links
+    assert [link.reason.sentence.startswith("As short for “Albert Einstein”") for link in links] == [
+        False,
+        True,
+    ]
+    for name in ("Illinoiss", "Alabamma", "Kentuky"):
+        assert "uses of" not in reason(linker, f"Lincoln lived in {name}.", name, threshold=0)[2]
 
 
 def test_the_users_data_is_named_as_the_reason(linker):

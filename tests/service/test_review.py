@@ -120,14 +120,50 @@ def test_a_corpus_comes_least_sure_first_in_batches_until_all_is_reviewed(page, 
         with Indexer.open(linker.home.path) as indexer:
             indexer.index(documents)
         page.click("#corpus")
-        for link in links:
+        for done, link in enumerate(links, 1):
             expect(page.locator("#name")).to_have_text(link.text)
             expect(page.locator(".selected")).to_be_focused()
             page.keyboard.press("a")
+            if done % 3 == 0 or done == len(links):
+                expect(page.locator("#outcome")).to_contain_text("Press M for more")
+                page.keyboard.press("m")
         expect(page.locator("#panel")).to_have_text("Every mention in the corpus has been reviewed.")
     finally:
         delete_documents(linker.graph, [each.id for each in documents])
     assert Choices(linker.home).count() == len(links) > 6
+
+
+def test_keys_pressed_while_the_service_is_slow_act_on_what_is_shown(page, address, linker, choices):
+    link_text(page, address)
+    held = []
+    page.route("**/review/label", lambda route: held.append(route), times=1)
+    page.keyboard.type("ncsfra")
+    expect(page.locator("#found")).not_to_be_empty()
+    held[0].continue_()
+    expect(page.locator("#outcome")).to_contain_text("From now on “Abraham Lincoln” is NIL")
+    page.keyboard.type("nce")
+    expect(page.locator("#query")).to_have_value("france")
+    assert (choices.count(), [each.name for each in list_corrections(linker.graph)]) == (
+        1,
+        ["Abraham Lincoln"],
+    )
+    page.keyboard.press("Escape")
+    press(page, "u", "The correction of “Abraham Lincoln” is gone")
+    assert (choices.count(), list_corrections(linker.graph)) == (1, [])
+
+
+def test_typing_on_while_a_text_is_linked_gives_no_command(page, address, choices):
+    page.goto(address)
+    held = []
+    page.route("**/explain", lambda route: held.append(route))
+    page.fill("#text", TEXT)
+    with page.expect_request("**/explain"):
+        page.press("#text", "Control+Enter")
+    page.keyboard.type(" And ")
+    held[0].continue_()
+    expect(page.locator("#review")).to_be_visible()
+    page.keyboard.type("a cat")
+    assert page.input_value("#text").endswith(" And a cat") and choices.count() == 0
 
 
 def test_elsewhere_the_page_asks_for_the_token(page, address, choices):

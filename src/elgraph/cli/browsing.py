@@ -12,6 +12,7 @@ from elgraph.cli.options import (
     chosen_server,
     detection_options,
     examples,
+    given,
     knowledge_base_options,
     live_graph,
     selection_options,
@@ -56,7 +57,7 @@ def browse(name: str, kind: str | None, page: int, no_open: bool, **linking: Any
             _show(ids[0], "saved", page, no_open, ("Saved", ids[0] + more))
     elif any(value or type(value) is float for value in linking.values()):
         raise click.UsageError(
-            f"{name!r:.100} is no file, and a stored document takes no options for linking."
+            f"There is no file {name!r:.100} to link, and an id takes no options for linking."
         )
     else:
         _show(name, kind, page, no_open)
@@ -97,7 +98,9 @@ def _show(id_: str, kind: str | None, page: int, no_open: bool, *first: tuple[st
             )
         ]
         if shown.stop < drawing.names:
-            rest = f"--from {drawing.kind} --page {page + 1} {'-- ' * id_.startswith('-')}{shlex.quote(id_)}"
+            home = f"--home {shlex.quote(str(graph.home.path))} " * bool(given("home"))
+            quoted = "-- " * id_.startswith("-") + shlex.quote(id_)
+            rest = f"{home}--from {drawing.kind} --page {page + 1} {quoted}"
             rows.append(("Next page", f"elgraph browse {rest}"))
         url = browser_url(graph, drawing.query)
         print_rows([*first, *rows, ("Open", url), *_steps(graph)])

@@ -14,7 +14,7 @@ from elgraph.documents import Document, LinkedText, Span
 from elgraph.errors import InputError
 from elgraph.formats.html import render_page, view_data
 from elgraph.graph import own_entities
-from elgraph.graph.corrections import Correction, add_corrections
+from elgraph.graph.corrections import Correction, add_corrections, remove_corrections
 from elgraph.graph.own.meanings import meanings, similar_titles
 from elgraph.service.lanes import Lanes, json_in_turns
 from elgraph.service.looking_up import Name, described, entities_named
@@ -45,7 +45,7 @@ class LabelIn(BaseModel):
 
 class CorrectionIn(BaseModel):
     name: StrictStr
-    choice: ChoiceIn
+    choice: ChoiceIn | None
 
 
 def page_routes(linker: "Linker", lanes: Lanes, token: str | None) -> APIRouter:
@@ -96,7 +96,7 @@ def page_routes(linker: "Linker", lanes: Lanes, token: str | None) -> APIRouter:
         return Response(await lanes.run(request, work, is_long=True), media_type=_JSON)
 
     @routes.post("/review/label", dependencies=guarded)
-    def label(body: LabelIn) -> object:
+    def label(body: LabelIn) -> None:
         span = body.start, body.end
         Document(body.id, body.text, (span,))  # checks the span
         choice = Choice(is_name=body.choice.is_name) if body.choice else None
@@ -105,14 +105,16 @@ def page_routes(linker: "Linker", lanes: Lanes, token: str | None) -> APIRouter:
                 raise InputError(f"The knowledge base has no entity {reference!r:.100}.")
             choice = Choice(entity.reference, entity.title)
         choices.set(body.id, body.text, span, choice)
-        return choice._asdict() if choice else None
 
     @routes.post("/review/correction", dependencies=guarded)
     def correct(body: CorrectionIn) -> None:
-        to, is_name = body.choice.reference, body.choice.is_name
-        correction = Correction(body.name, to, nil=is_name and to is None, not_a_name=not is_name)
         with linker.home.editing():
-            add_corrections(linker.graph, [correction])
+            if body.choice is None:
+                remove_corrections(linker.graph, [body.name], near=())
+            else:
+                to, is_name = body.choice.reference, body.choice.is_name
+                correction = Correction(body.name, to, nil=is_name and to is None, not_a_name=not is_name)
+                add_corrections(linker.graph, [correction])
 
     return routes
 

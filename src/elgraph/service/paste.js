@@ -32,7 +32,6 @@ function showBusy(isBusy) {
 
 // Replaces the documents by those that `load` gives. Returns whether it did.
 async function showLoaded(load) {
-  if (running) return false;
   running = new AbortController();
   const started = Date.now();
   const clock = setInterval(() => (byId("elapsed").value = `${Math.round((Date.now() - started) / 1000)} s`), 1000);

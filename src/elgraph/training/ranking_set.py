@@ -53,8 +53,14 @@ class RankingSet:
 
     @classmethod
     def join(cls, sets: Iterable["RankingSet"]) -> "RankingSet":
-        pair_columns, mention_columns, *arrays = zip(*(vars(each).values() for each in sets), strict=True)
-        return cls(pair_columns[0], mention_columns[0], *map(np.concatenate, arrays))
+        # The pairs are appended as they come, since joining them at the end would hold them twice.
+        pairs, others = bytearray(), []
+        for each in sets:
+            pairs += each.pairs.tobytes()
+            others.append((each.right, each.sizes, each.mentions, each.is_nil, each.inlinks, each.weights))
+        table = np.frombuffer(pairs, np.float16).reshape(-1, len(each.pair_columns))
+        arrays = map(np.concatenate, zip(*others, strict=True))
+        return cls(each.pair_columns, each.mention_columns, table, *arrays)
 
     def evidence(self) -> Evidence:
         return Evidence(

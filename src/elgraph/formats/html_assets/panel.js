@@ -7,9 +7,9 @@ const SCORES = {
   Coherence: "its mean relatedness to the entities chosen nearby",
 };
 const GROUPS = {
-  name: "How well the name fits it, and how often the name means it",
+  name: "How often and how well it fits the name",
   popularity: "How much the wiki links to it",
-  "nearby words": "Its keywords, and the wording beside the name",
+  "nearby words": "Its keywords, and the wording",
   topic: "How near the text's topic is to its own",
   type: "Whether it has the type that the text suggests",
   "related entities": "Its ties to the text's other entities",
@@ -72,11 +72,17 @@ function overlaps(doc, link) {
   return others.length && html("p", { id: "overlaps" }, "Overlaps", others.slice(0, 20).map(button));
 }
 
+// Your own entities may share a title.
+function distinctTitle(link, entity) {
+  const isShared = link.candidates.some((other) => other.entity !== entity && other.entity.title === entity.title);
+  return isShared && entity.reference ? `${entity.title} (${entity.reference})` : entity.title;
+}
+
 function candidateTable(doc, link, focus) {
   const cell = (score) =>
     score === null
       ? html("td", { class: "muted", title: "Ruled out before this was computed" }, "–")
-      : html("td", { class: "score", "--strength": score }, score.toFixed(2));
+      : html("td", { class: "score", "--strength": score }, (Math.round(100 * score) / 100).toFixed(2));
   const row = ({ entity, scores }, rank) =>
     html(
       "tr",
@@ -84,7 +90,7 @@ function candidateTable(doc, link, focus) {
         class: `${entity === link.entity ? "winner" : "loser"}${entity === focus ? " focus" : ""}`,
         onclick: () => showPanel(doc, link, entity),
       },
-      html("th", { scope: "row" }, html("button", { id: `candidate-${rank}` }, html("bdi", {}, entity.title))),
+      html("th", { scope: "row" }, html("button", { id: `candidate-${rank}` }, html("bdi", {}, distinctTitle(link, entity)))),
       scores.map(cell),
     );
   const columns = Object.keys(SCORES).map((name) => html("th", {}, name));
@@ -106,7 +112,7 @@ function contributionSection(doc, link, focus) {
   const shares = link.candidates[rank]?.contributions;
   if (!shares?.length) return null;
   const widest = Math.max(1, ...shares.map(Math.abs));
-  const signed = (share) => `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`;
+  const signed = (share) => `${share <= -0.005 ? "−" : "+"}${Math.abs(share).toFixed(2)}`;
   const row = (share, at) =>
     html(
       "div",
@@ -117,8 +123,9 @@ function contributionSection(doc, link, focus) {
     );
   const lead = shares.reduce((sum, share) => sum + share);
   const rival = rank ? " against the best candidate" : " against the runner-up";
-  const total = html("small", {}, `${signed(lead)} in all: the log of the ratio of their scores`);
-  return html("section", { id: "contributions" }, html("h3", {}, html("bdi", {}, focus.title), rival, total), shares.map(row));
+  const total = html("small", {}, `${signed(lead)} in all, in log odds`);
+  const title = html("h3", {}, html("bdi", {}, focus.title), rival, total);
+  return html("section", { id: "contributions" }, title, shares.map(row));
 }
 
 function about({ description, url, qid }) {

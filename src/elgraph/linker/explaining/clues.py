@@ -42,8 +42,7 @@ class Clues:
         direction = best - rival - ((best - rival) @ common) * common
         scopes = distances <= np.array([*REACHES.values()])[:, None]
         closeness = (scopes / np.sqrt(scopes.sum(axis=1, keepdims=True) + 1)).sum(axis=0)
-        weights = self._words.vocabulary.weights[ids]
-        gains = closeness * weights * (weights > COMMON_WORD_WEIGHT) * (self._words.vectors[ids] @ direction)
+        gains = closeness * self._words.vocabulary.weights[ids] * (self._words.vectors[ids] @ direction)
         return self._spans(mention, positions, gains)
 
     def nearby_words(self, mention: int, rows: list[int]) -> list[Span]:
@@ -66,7 +65,8 @@ class Clues:
         nodes = np.unique(nodes[graph.same_name[mention - graph.first_mention, others] == 0])
         is_pair = self._decision.candidates.entities[rows, None] == graph.entities
         best, rival = is_pair @ (graph.relatedness + graph.linked / 2 + graph.alike / 2)[:, nodes]
-        ids = graph.entities[nodes[_strongest((best - rival) * ~is_pair[0, nodes])]]
+        is_tied = is_pair[0] @ (graph.relatedness + graph.linked)[:, nodes] > 0
+        ids = graph.entities[nodes[_strongest((best - rival) * (is_tied & ~is_pair[0, nodes]))]]
         records = self._entities.records(ids.tolist())
         return [records[id_].title for id_ in ids.tolist()]
 
@@ -99,11 +99,12 @@ class Clues:
         return _WORDING_WEIGHT * losses * (losses > _LEAST_WORDING)
 
     def _spans(self, mention: int, positions: Ints, gains: Floats) -> list[Span]:
-        """A word counts with all its uses. The name's own words are no clue."""
+        """A word counts with all its uses. The name's own words, and such as "of", are no clue."""
         batch = self._batch
         ids, firsts, uses = np.unique(batch.word_ids[positions], return_index=True, return_inverse=True)
         is_own = np.isin(ids, batch.word_ids[batch.firsts[mention] : batch.ends[mention]])
-        totals = np.bincount(uses, gains, len(ids)) * (~is_own & (ids >= RESERVED))
+        is_telling = (self._words.vocabulary.weights[ids] > COMMON_WORD_WEIGHT) & (ids >= RESERVED)
+        totals = np.bincount(uses, gains, len(ids)) * (is_telling & ~is_own)
         return [
             (start, end) for start, end in self._word_spans[positions[firsts[_strongest(totals)]]].tolist()
         ]

@@ -17,6 +17,8 @@ from elgraph.linker.own.rulings import SUPPORTED
 from elgraph.linker.results.decision import Answers, Decision, Request
 from elgraph.linker.signals.signal import Group
 
+_LEAST_CONTRIBUTION = 0.2  # a smaller one is noise
+
 
 class Grounds(NamedTuple):
     """A `Reason` whose words are still to be read from the text."""
@@ -31,6 +33,9 @@ class Grounds(NamedTuple):
         words = (*self.words, *(" ".join(text[start:end].split()) for start, end in self.spans))
         clues = ", ".join(f"“{clue}”" for clue in (*words, *self.entities))
         return Reason(self.cause, f"{self.opening}{': ' * bool(clues)}{clues}.", words, tuple(self.entities))
+
+    def as_short_for(self, name: str) -> "Grounds":
+        return self._replace(opening=f"As short for “{name}”: {self.opening}")
 
     def lent(self) -> "Grounds":
         """For another mention of the same entity."""
@@ -64,7 +69,10 @@ class Explainer:
         winner, rival = self._titles(rows)
         if rows[0] == rows[1]:
             return Grounds("only candidate", f"{winner} is the only candidate for this name")
-        group = GROUPS[self.contributions.shares[best].argmax()]
+        shares = self.contributions.shares[best]
+        if shares.max() < _LEAST_CONTRIBUTION:
+            return Grounds("toss-up", f"{winner} beats {rival}, but nothing speaks clearly for it")
+        group = GROUPS[shares.argmax()]
         opening = f"{winner} beats {rival} mostly by"
         if group is Group.TOPIC:
             return Grounds(group.value, f"{opening} the text's topic", self._clues.topic_words(mention, rows))
@@ -108,8 +116,11 @@ class Explainer:
         best, rival = candidates.shares_by_look_up[rows, LookUp.LONG_FORM]
         if (longer := self._batch.long_forms[mention].name) and best > rival:
             return f"the longer name “{longer}” in the text"
+        found_by = candidates.shares_by_look_up[rows[0]] > 0
+        if not found_by[: LookUp.PART].any():
+            return f"having a name like “{name}”"
         best, rival = candidates.priors[rows]
-        if best > rival and not candidates.claims["is_claim"][rows].any():
+        if found_by[LookUp.EXACT] and best > rival and not candidates.claims["is_claim"][rows].any():
             return f"the name: it has {best:.0%} of the wiki's uses of “{name}”, against {rival:.0%}"
         return f"how well it fits the name “{name}”"
 

@@ -20,6 +20,7 @@ from elgraph.linker.own.passages import rulings_of
 from elgraph.linker.results.decision import Answers, Decision, Request
 from elgraph.linker.results.top_candidates import TopCandidates
 from elgraph.turns import giving_way
+from elgraph.wiki.names import name_key
 
 
 class Answer(NamedTuple):
@@ -105,6 +106,8 @@ def linked_document(
         if answer.entity != shared.entity:
             answer = _lent(shared)
         entity, name, grounds = answer.entity, document.text[start:end], answer.grounds
+        if grounds and len(name_key(answer.mention.name, language)) > len(name_key(name, language)):
+            grounds = grounds.as_short_for(answer.mention.name)
         type_, entity_id = (shared.type, entity.entity_id) if entity else unknown(shared)
         if not _is_wanted(entity, type_, request):
             if document.mentions is None:
