@@ -82,13 +82,14 @@ def cypher(home, server, statement, **parameters):
 
 
 def saved_documents(home, server):
-    """Their records, and all that is drawn of them but for relatedness."""
+    """Their records, and all that is drawn of them but for relatedness and the winners' added scores."""
     return cypher(
         home,
         server,
         "MATCH (d:Document {owner: $owner, build: $build})-[:STORED_AS]->(record) "
         "MATCH (d)-[:HAS_MENTION]->(m)-[r]->(e) "
-        "RETURN d.id, d.saved_at, record.json, m.start, type(r), e.title, e:ElgraphEntity, properties(r) "
+        "RETURN d.id, d.saved_at, record.json, m.start, type(r), e.title, e:ElgraphEntity, "
+        "CASE WHEN r:LINKED_TO THEN r.confidence ELSE properties(r) END "
         "ORDER BY d.id, m.start, type(r), e.title",
     )
 
