@@ -24,7 +24,7 @@ from elgraph.linker.explaining.reasons import Explainer
 from elgraph.linker.mentions.passages import Batch
 from elgraph.linker.models import Models
 from elgraph.linker.pipeline import Pipeline
-from elgraph.linker.ranking.shortlist import ranking_columns
+from elgraph.linker.ranking.shortlist import Shortlist
 from elgraph.linker.results.decision import Answers, Request
 from elgraph.linker.signals import SIGNALS
 from elgraph.linker.signals.related_entities import OWN_BELIEF
@@ -58,15 +58,16 @@ def equalised(evidence, group, pair):
     return replace(evidence, pairs=replace(evidence.pairs, values=values))
 
 
-def lead_without(pipeline, decision, pair, group):
-    old = decision.shortlist
-    evidence = equalised(old.all_evidence, group, old.rows[pair])
+def rescored(pipeline, decision, batch, evidence):
+    """The same shortlist, after other evidence."""
     ranking = pipeline.models.shortlister.rank(evidence)
-    pairs, mentions = ranking_columns(ranking, old.rows)
-    kept = evidence.take(old.rows).with_columns([pairs], [mentions])
-    scored = pipeline.score_and_relate(
-        decision.batch, replace(old, evidence=kept, all_scores=ranking.candidates)
-    )
+    shortlist = Shortlist.at(decision.shortlist.rows, decision.candidates, evidence, ranking)
+    return pipeline.score_and_relate(batch, shortlist)
+
+
+def lead_without(pipeline, decision, pair, group):
+    evidence = equalised(decision.shortlist.all_evidence, group, decision.shortlist.rows[pair])
+    scored = rescored(pipeline, decision, decision.batch, evidence)
     if group is Group.RELATED_ENTITIES:
         (graph,) = scored.graphs
         nodes = graph.nodes[pair]
@@ -82,15 +83,12 @@ def is_faithful(pipeline, decision, pair, grounds):
 
 
 def lead_with_hidden(pipeline, decision, pair, word_ids):
-    (passage,), old = decision.batch.passages, decision.shortlist
+    (passage,) = decision.batch.passages
     batch = Batch.of(
         [replace(passage, word_ids=np.where(np.isin(passage.word_ids, word_ids), UNKNOWN, passage.word_ids))]
     )
     candidates, evidence = pipeline.find_candidates(batch)
-    ranking = pipeline.models.shortlister.rank(evidence)
-    pairs, mentions = ranking_columns(ranking, old.rows)
-    kept = evidence.take(old.rows).with_columns([pairs], [mentions])
-    scored = pipeline.score_and_relate(batch, replace(old, evidence=kept, all_scores=ranking.candidates))
+    scored = rescored(pipeline, decision, batch, evidence)
     return np.subtract(*pipeline.choose(batch, candidates, scored).ranking.candidates[pair])
 
 

@@ -1,7 +1,7 @@
 """What goes into the linker and what comes out. Offsets count code points."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
@@ -83,6 +83,14 @@ def _checked_span(span: Span, length: int) -> Span:
         raise InputError(f"The mention from {start} to {end} is no part of a text of {length:,} characters.")
     check_limit(f"The mention at {start} has", end - start, "characters", MAX_MENTION_CHARACTERS)
     return start, end
+
+
+def overlapping(spans: Iterable[Span], others: Sequence[Span]) -> list[bool]:
+    """For each span, whether it shares a character with any of the others."""
+    taken = bytearray(max((end for _, end in others), default=0))
+    for start, end in others:
+        taken[start:end] = b"\1" * (end - start)
+    return [taken.find(1, start, end) >= 0 for start, end in spans]
 
 
 def fail(error: InputError) -> None:

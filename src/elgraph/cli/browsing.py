@@ -111,10 +111,8 @@ def _show(id_: str, kind: str | None, page: int, no_open: bool, *first: tuple[st
 def _steps(graph: "Graph") -> list[tuple[str, str]]:
     from elgraph.graph.browser import STYLE_SHEET
 
-    server, run = (
-        graph.connection.server,
-        ("Then", "press run (▶) beside the query, and the two arrows for a full screen"),
-    )
+    server = graph.connection.server
+    run = "Then", "press run (▶) beside the query, and the two arrows for a full screen"
     if chosen_server() is None:
         return [("Username", str(server.username)), ("Password", str(server.password)), run]
     once = f'drop {STYLE_SHEET} onto the window, and untick "Connect result nodes" in its settings'

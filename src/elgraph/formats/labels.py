@@ -1,11 +1,12 @@
 """Labelled documents, and what all gold formats share: placing a mention and reading its title."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from urllib.parse import unquote
 
-from elgraph.documents import Document, Link, Span
+from elgraph.documents import Document, Link, Span, overlapping
 from elgraph.errors import InputError
 from elgraph.references import is_reference
 
@@ -50,14 +51,12 @@ class GoldDocument:
         except InputError as error:
             raise type(error)(f"document {self.id}: {error}") from None
 
-    def judged(self, links: Iterable[Link]) -> list[Link]:
+    def judged(self, links: Sequence[Link]) -> list[Link]:
         """Those of which the labels say whether they are right."""
         if not self.is_partial:
             return list(links)
-        labelled = bytearray(len(self.text))
-        for start, end in (*((each.start, each.end) for each in self.mentions), *self.not_names):
-            labelled[start:end] = b"\1" * (end - start)
-        return [link for link in links if labelled.find(1, link.start, link.end) >= 0]
+        labelled = [*((each.start, each.end) for each in self.mentions), *self.not_names]
+        return list(compress(links, overlapping(((link.start, link.end) for link in links), labelled)))
 
     def with_mentions(self) -> Document:
         """The document as the linker takes it, with the mentions given."""

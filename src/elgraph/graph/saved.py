@@ -209,8 +209,8 @@ def _references(entity: dict[str, Any]) -> tuple[str, ...]:
 
 def _mention(link: dict[str, Any], place: dict[tuple[str, ...], int]) -> dict[str, Any]:
     # A record of format 1 has no type, id, reason or contributions.
-    reason, winner = link.get("reason") or {}, place.get(_references(link)) if link["title"] else None
-    candidates = [
+    reason, winner = link.get("reason") or {}, place.get(_references(link))
+    candidates: list[tuple[int | None, dict[str, Any]]] = [
         (
             place[_references(each)],
             {"rank": rank}
@@ -223,8 +223,6 @@ def _mention(link: dict[str, Any], place: dict[tuple[str, ...], int]) -> dict[st
         "properties": {name: link.get(name) for name in _MENTION_PROPERTIES}
         | {"cause": reason.get("cause"), "reason": reason.get("sentence")},
         "winner": winner,
-        "scores": dict(candidates).get(winner, {}) | {"confidence": link["confidence"]}
-        if winner is not None
-        else None,
+        "scores": dict(candidates).get(winner, {}) | {"confidence": link["confidence"]},
         "candidates": candidates,
     }

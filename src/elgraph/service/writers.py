@@ -12,15 +12,11 @@ _LEAST_TOKEN_CHARACTERS = 16
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 
-def checked_token(token: str | None) -> str | None:
-    if token and not (len(token) >= _LEAST_TOKEN_CHARACTERS and all("!" <= each <= "~" for each in token)):
-        raise InputError(f"The token needs {_LEAST_TOKEN_CHARACTERS} or more ASCII characters, and no space.")
-    return token or None
-
-
 def writers_only(token: str | None) -> Callable[[Request], None]:
     """A dependency for such routes."""
-    wanted = f"Bearer {token}".encode() if checked_token(token) else None
+    if token and not (len(token) >= _LEAST_TOKEN_CHARACTERS and all("!" <= each <= "~" for each in token)):
+        raise InputError(f"The token needs {_LEAST_TOKEN_CHARACTERS} or more ASCII characters, and no space.")
+    wanted = f"Bearer {token}".encode() if token else None
 
     def check(request: Request) -> None:
         given = request.headers.get("Authorization", "").encode()

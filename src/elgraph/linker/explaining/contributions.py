@@ -14,7 +14,7 @@ from elgraph.linker.candidates.merging import Candidates
 from elgraph.linker.models import Models
 from elgraph.linker.own.claims import honour_claims
 from elgraph.linker.ranking.shortlist import ranking_columns
-from elgraph.linker.results.decision import Answers, Decision
+from elgraph.linker.results.decision import Decision
 from elgraph.linker.signals import SIGNALS
 from elgraph.linker.signals.evidence import Columns, Evidence
 from elgraph.linker.signals.related_entities import OWN_BELIEF
@@ -35,9 +35,11 @@ class Contributions:
     shares: NDArray[np.float64]  # [pairs, GROUPS]; they add up to the log of its probability over the rival's
 
     @classmethod
-    def of(cls, decision: Decision, answers: Answers, models: Models, *, only_own: bool) -> "Contributions":
+    def of(
+        cls, decision: Decision, probabilities: NDArray[np.float64], models: Models, *, only_own: bool
+    ) -> "Contributions":
         candidates, rows = decision.candidates, decision.shortlist.rows
-        probabilities = np.maximum(answers.of_all_candidates(decision), _LEAST)
+        probabilities = np.maximum(probabilities, _LEAST)
         best, rivals = _rivals(decision, probabilities)
         if not len(rivals):
             return cls(best, rivals, np.empty((0, len(GROUPS))))

@@ -50,11 +50,13 @@ class Explainer:
     def __init__(
         self, decision: Decision, answers: Answers, models: Models, entities: EntityTable, request: Request
     ) -> None:
-        self.contributions = Contributions.of(decision, answers, models, only_own=request.only_own)
+        self._probabilities = answers.of_all_candidates(decision)
+        self.contributions = Contributions.of(
+            decision, self._probabilities, models, only_own=request.only_own
+        )
         self._clues = Clues(decision, answers, models.words, entities, models.wording)
         self._batch, self._candidates, self._answers = decision.batch, decision.candidates, answers
         self._entities, self._threshold = entities, request.threshold
-        self._probabilities = answers.of_all_candidates(decision)
         self._bounds = np.searchsorted(self._candidates.mentions, np.arange(len(self._batch) + 1)).tolist()
         self._rulings = rulings_of(self._batch)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elgraph.arrays import Flags, Floats, Ints, ranges
-from elgraph.documents import Span
+from elgraph.documents import Span, overlapping
 from elgraph.embeddings.vocabulary import PADDING, Vocabulary
 from elgraph.entity_types import ORGANISATION, PERSON, TYPES
 from elgraph.languages import rules_of
@@ -159,10 +159,7 @@ def _apart(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:
     """The spans that overlap none of the others."""
     if not spans:
         return []
-    taken = bytearray(max(end for _, end in others))
-    for start, end in others:
-        taken[start:end] = b"\1" * (end - start)
-    return [(start, end) for start, end in spans if taken.find(1, start, end) < 0]
+    return [span for span, hit in zip(spans, overlapping(spans, others), strict=True) if not hit]
 
 
 def _cuts(text: str, spans: Sequence[Span]) -> list[int]:

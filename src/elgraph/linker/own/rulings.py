@@ -162,8 +162,6 @@ def _claim(phrase: Phrase, name: OwnName, fit: Fit, words: dict[str, float], is_
     is_telling |= not phrase.is_one_word or phrase.is_unknown
     is_other = _letters_and_signs(form.text) != _letters_and_signs(phrase.with_edges(form.text).text)
     spelling = _CUT_NAME * (not form.is_given) + _OTHER_SPELLING * is_other
-    is_trusted, keys = (
-        form.is_given or is_supported or is_telling,
-        sorted(words, key=lambda key: (-words[key], key)),
-    )
+    is_trusted = form.is_given or is_supported or is_telling
+    keys = sorted(words, key=lambda key: (-words[key], key))
     return Claim(name.entity, form.is_given, is_trusted, support, spelling, tuple(keys))

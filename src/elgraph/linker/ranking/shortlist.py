@@ -28,10 +28,13 @@ class Shortlist:
         scores = ranking.candidates
         rows = best_of_groups(scores, candidates.mentions, settings.shortlist)
         best = group_reduce(np.maximum, scores[rows], candidates.mentions[rows])
-        rows = rows[scores[rows] >= best - settings.shortlist_gap]
+        return cls.at(rows[scores[rows] >= best - settings.shortlist_gap], candidates, evidence, ranking)
+
+    @classmethod
+    def at(cls, rows: Ints, candidates: Candidates, evidence: Evidence, ranking: Ranking) -> "Shortlist":
         pairs, mentions = ranking_columns(ranking, rows)
         kept = evidence.take(rows).with_columns([pairs], [mentions])
-        return cls(rows, candidates.take(rows), kept, scores, evidence)
+        return cls(rows, candidates.take(rows), kept, ranking.candidates, evidence)
 
     @property
     def beliefs(self) -> Floats:
@@ -41,6 +44,5 @@ class Shortlist:
 def ranking_columns(ranking: Ranking, rows: Ints) -> tuple[Columns, Columns]:
     """The shortlist ranker's result as evidence, for these pairs and for all mentions."""
     none = {"log_nil": np.maximum(ranking.nil, -10), "log_missed": np.maximum(ranking.missed, -10)}
-    return Columns.of("shortlist", {"log_probability": ranking.candidates[rows]}), Columns.of(
-        "shortlist", none
-    )
+    pairs = {"log_probability": ranking.candidates[rows]}
+    return Columns.of("shortlist", pairs), Columns.of("shortlist", none)

@@ -117,10 +117,8 @@ def linked_document(
             entity, entity_id = None, nil_id(shared.mention.name, language) if entity else entity_id
         title, url, qid = (entity.title, entity.url, entity.qid) if entity else (None, None, None)
         found = (title, url, qid, answer.confidence, answer.candidates, type_, entity_id, answer.is_corrected)
-        reference, reason = (
-            entity.reference if entity else None,
-            grounds.reason(document.text) if grounds else None,
-        )
+        reference = entity.reference if entity else None
+        reason = grounds.reason(document.text) if grounds else None
         links.append(Link(start, end, name, *found, reference=reference, reason=reason))
     relations = {each.references: each for part in parts for each in part.relations}
     if request.only_own or request.only_types:
