@@ -46,7 +46,7 @@ def time_ingest(source: object, home: Path) -> Measurement:
 
 def one_file(source: str, folder: Path) -> Path:
     """The peer reads one bzip2 file, so parts are joined before the clock starts."""
-    from synthetic_dump import head_of
+    from generated_dump import head_of
 
     from elgraph.wiki.dump import Dump
 

@@ -37,8 +37,9 @@ class PeakMemory:
     A descendant stays counted after it detaches, as Neo4j does. On Linux, shared pages count once.
     """
 
-    def __init__(self, pid: int | None = None) -> None:
+    def __init__(self, pid: int | None = None, every: float = SAMPLE_SECONDS) -> None:
         self.bytes = 0
+        self._every = every
         self._root = psutil.Process(pid)
         self._processes = {self._root}
         self._stop = threading.Event()
@@ -54,7 +55,7 @@ class PeakMemory:
 
     def _watch(self) -> None:
         self._sample()
-        while not self._stop.wait(SAMPLE_SECONDS):
+        while not self._stop.wait(self._every):
             self._sample()
 
     def _sample(self) -> None:
@@ -69,13 +70,21 @@ class PeakMemory:
         self.bytes = max(self.bytes, total)
 
 
-def measure(command: Sequence[object], *, env: Mapping[str, str] | None = None) -> Measurement:
-    """Run a command to its end. `output` is its stdout; its stderr is shown only if it fails."""
+def measure(
+    command: Sequence[object],
+    *,
+    env: Mapping[str, str] | None = None,
+    every: float = SAMPLE_SECONDS,
+    shows_stderr: bool = False,
+) -> Measurement:
+    """Run a command to its end. `output` is its stdout; by default its stderr is shown only if it fails."""
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
-        process = subprocess.Popen(words, stdout=stdout, stderr=stderr, env={**os.environ, **(env or {})})
-        with PeakMemory(process.pid) as peak:
+        process = subprocess.Popen(
+            words, stdout=stdout, stderr=None if shows_stderr else stderr, env={**os.environ, **(env or {})}
+        )
+        with PeakMemory(process.pid, every) as peak:
             process.wait()
             seconds = time.perf_counter() - started
         stdout.seek(0)

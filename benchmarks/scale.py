@@ -1,29 +1,63 @@
-"""Time and memory of building, training and linking, on dumps of growing size.
+"""Time, memory and disk of building a large dump, and of linking on it.
 
-python benchmarks/scale.py GOLD DUMP... [--set NAME=NUMBER]...
+python benchmarks/scale.py GOLD DUMP --home HOME --beside SAMPLE_HOME [--only STEP...] [--set NAME=NUMBER]...
 
-Make the dumps with synthetic_dump.py. GOLD gives the texts to link, one at a time, with caches empty at the
-start. `--set` is passed to training: with fixed budgets, what grows is the part that depends on the wiki.
+Make the dump with generated_dump.py. GOLD gives the stories to link, one at a time, in a new process on a
+new server. A build's memory is that of all its processes, Neo4j's included; its disk is HOME's.
 """
 
 import argparse
 import json
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
 
 from measure import PeakMemory, machine, measure, print_table
 
+from elgraph.build.switching import stop_servers
 from elgraph.formats.gold import read_gold
 from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Home
 
 ELGRAPH = [sys.executable, "-m", "elgraph"]
+# Reading the memory of a large process takes a tenth of a second.
+SAMPLE_SECONDS = 3
+STARTS = 5
+
+Rows = list[tuple[str, str]]
 
 
-def latencies(gold: Path, home: str) -> list[float]:
+def disk_bytes(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # The build has just deleted it.
+            total += path.stat().st_size
+    return total
+
+
+def build_step(name: str, arguments: list[str], home: Path) -> Rows:
+    sizes, is_over = [0], threading.Event()
+
+    def watch_disk() -> None:
+        while not is_over.wait(SAMPLE_SECONDS):
+            sizes.append(disk_bytes(home))
+
+    stop_servers(Home.at(home))  # so that the step's server is among its processes
+    threading.Thread(target=watch_disk, daemon=True).start()
+    step = measure([*ELGRAPH, "--home", home, *arguments], every=SAMPLE_SECONDS, shows_stderr=True)
+    is_over.set()
+    cost = f"{step.seconds / 60:.1f} min, {step.peak_bytes / 1e9:.1f} GB"
+    return [
+        (f"`{name}`: time, peak memory", cost),
+        ("Its disk: at the peak, at the end", f"{max(sizes) / 1e9:.1f} GB, {disk_bytes(home) / 1e9:.1f} GB"),
+    ]
+
+
+def latencies(gold: Path, home: Path) -> list[float]:
     from elgraph import Linker
 
     seconds = []
@@ -35,48 +69,51 @@ def latencies(gold: Path, home: str) -> list[float]:
     return seconds
 
 
-def study(dump: str, options: argparse.Namespace) -> dict[str, str]:
-    with tempfile.TemporaryDirectory(dir=options.work) as folder:
-        home, env = Home.at(folder), {"ELGRAPH_HOME": folder}
-        try:
-            ingest = measure([*ELGRAPH, "ingest", "--no-train", dump], env=env)
-            with PeakMemory(LocalServer(home, home.live()).start().pid) as server:
-                train = measure([*ELGRAPH, "train", *(f"--set={each}" for each in options.set)], env=env)
-                link = measure([sys.executable, __file__, options.gold, dump, "--link-in", folder])
-            summary = home.live().summary
-            disk = sum(path.stat().st_size for path in home.path.rglob("*") if path.is_file())
-        finally:
-            measure([*ELGRAPH, "db", "stop"], env=env)
-    seconds = json.loads(link.output)
-    return {
-        "Articles, entities, links": ", ".join(
-            f"{summary[key]:,}" for key in ("articles", "entities", "links")
-        ),
-        "`ingest --no-train`": f"{ingest.seconds:,.0f} s, {ingest.peak_mb:,.0f} MB",
-        "`train`": f"{train.seconds:,.0f} s, {train.peak_mb:,.0f} MB",
-        "A news story: median, 95th percentile": f"{1000 * median(seconds):.0f} ms, "
-        f"{1000 * quantiles(seconds, n=20)[-1]:.0f} ms",
-        "Linking's memory": f"{link.peak_mb:,.0f} MB",
-        "Neo4j's memory beside training and linking": f"{server.bytes / 1e6:,.0f} MB",
-        "Disk": f"{disk / 1e9:.1f} GB",
-    }
+def link_step(gold: Path, path: Path) -> Rows:
+    home = Home.at(path)
+    server = LocalServer(home, home.live())
+    server.stop()
+    with PeakMemory(server.start().pid, SAMPLE_SECONDS) as neo4j, tempfile.TemporaryDirectory() as folder:
+        stream = measure([sys.executable, __file__, gold, "-", "--home", path, "--latencies"], every=1)
+        story = Path(folder, "story.txt")
+        story.write_text(read_gold(gold)[0].text, encoding="utf-8")
+        starts = [measure([*ELGRAPH, "--home", path, "link", story]) for _ in range(STARTS)]
+    server.stop()
+    seconds = json.loads(stream.output)
+    usual, slow = 1000 * median(seconds), 1000 * quantiles(seconds, n=20)[-1]
+    start, memory = median(each.seconds for each in starts), max(each.peak_bytes for each in starts)
+    return [
+        ("A news story: median, 95th percentile", f"{usual:.0f} ms, {slow:.0f} ms"),
+        (f"Memory after {len(seconds)} stories, mapped files included", f"{stream.peak_bytes / 1e9:.1f} GB"),
+        ("Neo4j's memory beside them", f"{neo4j.bytes / 1e9:.1f} GB"),
+        ("`elgraph link` on one story", f"{start:.1f} s, {memory / 1e9:.1f} GB"),
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("gold", type=Path)
-    parser.add_argument("dumps", nargs="+")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=NUMBER")
-    parser.add_argument("--work", type=Path, help="where temporary files go")
-    parser.add_argument("--link-in", help=argparse.SUPPRESS)
+    parser.add_argument("dump")
+    parser.add_argument("--home", type=Path, required=True)
+    parser.add_argument("--beside", type=Path, help="another home to link on")
+    parser.add_argument("--only", nargs="+", choices=["ingest", "train", "link"])
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=NUMBER", help="for training")
+    parser.add_argument("--latencies", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.link_in:
-        print(json.dumps(latencies(options.gold, options.link_in)))
+    gold, home = options.gold, options.home
+    if options.latencies:
+        print(json.dumps(latencies(gold, home)))
         return
     print(machine())
-    for dump in options.dumps:
-        print_table(["", Path(dump).name], list(study(dump, options).items()))
-        sys.stdout.flush()
+    steps = {
+        "ingest": lambda: build_step("ingest --no-train", ["ingest", "--no-train", options.dump], home),
+        "train": lambda: build_step("train", ["train", *(f"--set={each}" for each in options.set)], home),
+        "link": lambda: link_step(gold, home),
+    }
+    for name in options.only or steps:
+        print_table([name, home.name], steps[name]())
+    if options.beside:
+        print_table(["link", options.beside.name], link_step(gold, options.beside))
 
 
 if __name__ == "__main__":
