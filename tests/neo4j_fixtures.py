@@ -54,6 +54,15 @@ class Neo4j526(LocalServer):
             server.stop()
 
 
+def edges_of(graph):
+    """The wiki's links and facts as (relation, source, target)."""
+    rows = graph.connection.read(
+        "MATCH (a:ElgraphEntity {owner: $owner, build: $build})-[r:LINKS_TO|FACT]->(b:ElgraphEntity) "
+        "RETURN coalesce(r.relation, type(r)), a.id, b.id"
+    )
+    return sorted(map(tuple, rows))
+
+
 class TinyWiki:
     """A few pages as plain Python values: the source of a build's tables, and the oracle for its graph."""
 

@@ -69,6 +69,18 @@ def worker_in(folder: Path) -> Iterator[Executor]:
             raise
 
 
+@contextmanager
+def disposable_pool(workers: int) -> Iterator[Executor]:
+    """Processes that are killed at the end, so that none that is still starting is waited for."""
+    others = set(multiprocessing.active_children())
+    with _pool(workers) as pool:
+        try:
+            yield pool
+        finally:
+            for child in set(multiprocessing.active_children()) - others:
+                child.kill()
+
+
 def worker_steps[Result](worker: Executor, job: Callable[[], Iterator[Result]]) -> Iterator[Result]:
     """What a generator yields on the process that `worker_in` gave. It runs a few steps ahead."""
     worker.submit(_begin_steps, job).result()

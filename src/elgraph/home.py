@@ -23,6 +23,10 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("elgraph")
 
 
+def is_read_only(folder: Path) -> bool:
+    return os.access(folder, os.R_OK) and not os.access(folder, os.W_OK)
+
+
 def sync(path: Path) -> None:
     """Put a file, or a folder's list of names, on the disk, so that it survives a power cut."""
     if os.name == "nt" and path.is_dir():
@@ -81,6 +85,12 @@ class Build:
     case_sensitive: bool = False  # whether "apple" and "Apple" are two titles
     format: int = HOME_FORMAT
     summary: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    origin: str | None = None  # the id of the build that it was unpacked from
+
+    @property
+    def first_id(self) -> str:
+        """The id that its models and its version bear, in whatever home."""
+        return self.origin or self.id
 
     @property
     def shards(self) -> Path:
@@ -94,6 +104,11 @@ class Build:
     def store(self) -> Path:
         """The folder of this build's local Neo4j."""
         return self.path / "neo4j"
+
+    @property
+    def packed_data(self) -> Path:
+        """The user's data of a pack, until it is in the graph."""
+        return self.path / "packed"
 
     @property
     def edits(self) -> Path:
@@ -173,7 +188,8 @@ class Home:
 
     def write_lock(self) -> AbstractContextManager[None]:
         """Held for a whole build or training."""
-        busy = f"Another `elgraph ingest`, `train` or `upgrade` is running in {self.path}. Wait for its end."
+        commands = "`elgraph ingest`, `train`, `upgrade` or `unpack`"
+        busy = f"Another {commands} is running in {self.path}. Wait for its end."
         return self._lock("build", wait=0, busy=busy)
 
     def edit_lock(self) -> AbstractContextManager[None]:

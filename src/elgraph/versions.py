@@ -6,6 +6,7 @@ MODELS_FORMAT = 2
 USER_DATA_FORMAT = 2  # own entities, saved documents and labels
 CORPUS_FORMAT = 1  # indexed documents
 REVIEW_FORMAT = 1  # choices made in review
+PACK_FORMAT = 1  # a pack's bytes, and the formats above of all that it holds
 
 
 def mismatch(subject: str, found: object, wanted: int) -> str:

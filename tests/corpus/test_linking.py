@@ -1,5 +1,6 @@
 import itertools
 import os
+from concurrent.futures import ProcessPoolExecutor
 
 import distributed
 import psutil
@@ -37,6 +38,19 @@ def expected(linker):
 
 def test_a_local_pool_gives_the_results_of_one_process(trained_home, expected):
     assert summary(link_corpus(LinkerSource(trained_home), DOCUMENTS, workers=2)) == expected
+
+
+def test_helpers_that_join_by_themselves_give_them_too(trained_home, expected, monkeypatch):
+    monkeypatch.setattr("elgraph.corpus.helpers.WORTH_SECONDS", 0)
+    monkeypatch.setattr("elgraph.corpus.linking.spare_processes", lambda: 1)
+    sent, submit = [], ProcessPoolExecutor.submit
+    monkeypatch.setattr(ProcessPoolExecutor, "submit", lambda *given: sent.append(1) or submit(*given))
+    # The stream goes on until a helper has had some batches.
+    rounds = itertools.takewhile(lambda _: len(sent) < 4, itertools.repeat(DOCUMENTS))
+    results = list(
+        link_corpus(LinkerSource(trained_home), itertools.chain.from_iterable(rounds), workers="auto")
+    )
+    assert results and all(summary(each) == expected for each in itertools.batched(results, 200, strict=True))
 
 
 def test_a_cluster_gives_them_too_when_a_worker_is_killed(trained_home, expected):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from neo4j_fixtures import meanings
+from neo4j_fixtures import edges_of, meanings
 
 from elgraph.errors import InputError, LimitError
 from elgraph.formats.entity_files import backup_record, read_entities
@@ -41,7 +41,7 @@ def entities(graph):
 
 
 def test_a_namesake_joins_wikipedias_candidates(graph, tiny_wiki):
-    edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
+    edges = edges_of(graph)
     assert add_entities(graph, [PROJECT]) == AddSummary(added=[PROJECT.title])
     (stored,) = list_own(graph)
     assert (stored.entity, stored.targets) == (PROJECT, ("wiki:NASA", "wiki:Sun"))
@@ -55,7 +55,7 @@ def test_a_namesake_joins_wikipedias_candidates(graph, tiny_wiki):
         PROJECT.url,
         PROJECT.title,
     )
-    assert [(kind, *map(list, ends)) for kind, *ends in graph.edges()] == edges
+    assert edges_of(graph) == edges
 
 
 @on_one_server

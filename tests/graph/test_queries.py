@@ -1,6 +1,7 @@
 import numpy as np
-from neo4j_fixtures import meanings
+from neo4j_fixtures import edges_of, meanings
 
+from elgraph.embeddings.edges import sample_edges
 from elgraph.wiki.titles import page_url
 
 
@@ -34,9 +35,13 @@ def test_nothing_asked_gives_nothing(tiny_graph):
     assert meanings(tiny_graph) == tiny_graph.entities([]) == tiny_graph.find([]) == {}
 
 
-def test_edges_are_the_links_and_facts_in_a_fixed_order(tiny_graph, tiny_wiki):
-    batches = tiny_graph.edges()
-    edges = [
-        (kind, *pair) for kind, sources, targets in batches for pair in zip(sources, targets, strict=True)
+def test_the_graph_and_the_training_of_structure_have_the_same_links_and_facts(tiny_graph, tiny_wiki):
+    assert edges_of(tiny_graph) == tiny_wiki.edges()
+    inlinks = np.array([len(tiny_wiki.inlinks(title)) for title in tiny_wiki.titles])
+    held_out = np.array([title == "Venus" for title in tiny_wiki.titles])
+    edges, relations = sample_edges(tiny_graph.build.tables, inlinks, held_out, 100)
+    names = ["LINKS_TO", "orbits", "see"]
+    assert relations == len(names)
+    assert sorted((names[kind], source, target) for source, kind, target in edges.T.tolist()) == [
+        edge for edge in tiny_wiki.edges() if not held_out[edge[1]]
     ]
-    assert edges == tiny_wiki.edges()

@@ -3,6 +3,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from neo4j_fixtures import edges_of
 
 from elgraph.documents import Document, Link, Origin
 from elgraph.errors import InputError, LimitError
@@ -73,7 +74,7 @@ def test_saving_a_document_under_many_ids_adds_no_relationship_between_entities(
 
 def test_saving_changes_nothing_that_linking_or_training_reads(graph, tiny_document):
     def reads():
-        edges = [(kind, *map(list, ends)) for kind, *ends in graph.edges()]
+        edges = edges_of(graph)
         names = graph.candidates(["mercury", "zorbl"])[0].tolist()
         return names, graph.entities(range(-3, 20)), graph.find(["Gone"]), edges, graph.revision()
 

@@ -13,17 +13,21 @@ from contextlib import closing
 import pytest
 import uvicorn
 
+from elgraph.documents import Document
+from elgraph.errors import LimitError
 from elgraph.linker.pipeline import Pipeline
 from elgraph.service.app import create_app
+from elgraph.service.batching import Batcher, Job
 from elgraph.service.server import listen
 
 BOOK = "Abraham Lincoln left Kentucky for Illinois.\n\n" * 60_000
 BOOK_BATCHES = 180
 
 
-def send(port, text):
+def send(port, text, query=""):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
-    connection.request("POST", "/link", json.dumps({"text": text}), {"Content-Type": "application/json"})
+    body = json.dumps({"text": text})
+    connection.request("POST", f"/link{query}", body, {"Content-Type": "application/json"})
     return connection
 
 
@@ -62,6 +66,44 @@ def test_a_tweet_passes_three_books_and_they_are_dropped_when_their_clients_leav
     with closing(send(port, "Angola is warm. " * 2_000)) as long:
         assert len(json.load(long.getresponse())["links"]) == 2_000
     assert batches.qsize() < BOOK_BATCHES / 2
+
+
+def test_short_requests_that_wait_are_linked_together_and_each_gets_its_own_answer(
+    port, linker, batches, monkeypatch
+):
+    places = ["Alaska", "Angola", "Algeria", "Albania"] * 3
+    asked = [(f"We flew to {place}.", "") for place in places]
+    asked += [("We flew to Alaska.", "?only_type=person"), ("We flew to Alaska.", "?only_type=nothing")]
+    arrived, add = queue.Queue(), Batcher.add
+    monkeypatch.setattr(Batcher, "add", lambda *given: arrived.put(add(*given)))
+    with linker.turn():
+        connections = [send(port, *each) for each in asked]
+        for _ in asked:
+            arrived.get(timeout=120)
+    responses = [connection.getresponse() for connection in connections]
+    assert [response.status for response in responses] == [200] * (len(places) + 1) + [422]
+    titles = [[link["title"] for link in json.load(response)["links"]] for response in responses[:-1]]
+    assert titles == [*([place] for place in places), []]
+    assert batches.qsize() <= 3
+
+
+def test_a_text_that_trips_the_linker_fails_only_its_own_request(linker, monkeypatch):
+    link, batcher = Pipeline.link, Batcher(linker)
+
+    def tripping(pipeline, documents, request):
+        assert all(document.text != "trip" for document in documents)
+        return link(pipeline, documents, request)
+
+    monkeypatch.setattr(Pipeline, "link", tripping)
+    monkeypatch.setattr("elgraph.linker.pipeline.MAX_MENTIONS", 1)
+    texts = ["We flew to Alaska.", "trip", "We flew to Angola, and then to Alaska.", "gone"]
+    good, tripped, long, gone = jobs = [Job([Document(1, text)], {}) for text in texts]
+    for job in jobs:
+        batcher.add(job)
+    gone.result.cancel()
+    batcher.link_waiting()
+    assert good.result.result(0)[0].links[0].title == "Alaska"
+    assert [type(job.result.exception(0)) for job in (tripped, long)] == [AssertionError, LimitError]
 
 
 def test_no_unfinished_request_outlasts_sigterm(trained_home):

@@ -14,10 +14,10 @@ from neo4j_fixtures import remove_all
 from playwright.sync_api import expect
 
 from elgraph import Document, Indexer, InputError, KnowledgeBaseError
+from elgraph.build.review_choices import Choice, Choices
 from elgraph.cli import main
 from elgraph.corpus.evaluation import evaluate
 from elgraph.corpus.review import queue
-from elgraph.corpus.review.choices import Choice, Choices
 from elgraph.formats.gold import read_gold
 from elgraph.graph.corpus.stored import delete_documents
 from elgraph.graph.corrections import list_corrections

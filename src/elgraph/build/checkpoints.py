@@ -86,6 +86,7 @@ class Checkpoint:
                 "skipped": dump.get("skipped", 0),
                 **self.done.get("tables", {}),
             },
+            origin=self.plan.get("origin"),
         )
 
     def finish(self, stage: str, report: dict[str, Any]) -> None:
@@ -95,6 +96,11 @@ class Checkpoint:
     def save(self) -> None:
         fields = {name: value for name, value in asdict(self).items() if name != "path"}
         write_atomically(self.path / CHECKPOINT_FILE, json.dumps(fields, indent=1))
+
+
+def brought_file(build: Build) -> Path:
+    """The record of the entities and corrections that came with an unpacked build."""
+    return build.path / "elgraph-brought.json"
 
 
 def _new_id() -> str:

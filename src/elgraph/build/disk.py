@@ -23,12 +23,16 @@ FULL_DISK_BYTES = 20e6
 _FREE_OR_MOVE = "Free some space, or choose another folder with --home."
 
 
-def bytes_for_counting(dumps: Sequence[Path]) -> float:
-    """The shards and the tables."""
-    return COUNTED_BYTES * sum(
+def compressed_size(dumps: Sequence[Path]) -> float:
+    return sum(
         dump.stat().st_size / (1 if dump.suffix in (".bz2", ".gz", ".xz") else XML_BYTES_PER_COMPRESSED_BYTE)
         for dump in dumps
     )
+
+
+def bytes_for_counting(dumps: Sequence[Path]) -> float:
+    """The shards and the tables."""
+    return COUNTED_BYTES * compressed_size(dumps)
 
 
 def bytes_for_store(counts: dict[str, int]) -> float:

@@ -12,6 +12,7 @@ from elgraph.build.labels import with_kept_labels
 from elgraph.build.stages import (
     building,
     count,
+    expect_stages,
     load,
     next_build,
     resume_or_start,
@@ -53,7 +54,7 @@ def ingest(
     Without `train`, a trained knowledge base stays live, and the new build waits for `train()`.
     """
     table = None if types is None else checked_types(types)
-    with building(home):
+    with building(home, progress):
         if table is None:
             kept_types(home)  # A damaged file must not wait for the training to be found.
         previous = live_or_none(home)
@@ -64,7 +65,8 @@ def ingest(
         check_old_graph(home, server)
         if previous and loses_tuning(previous):
             progress.note(TUNE_AGAIN)
-        corpus = (settings or TrainingSettings()).corpus_characters if train else None
+        training = (settings or TrainingSettings()) if train else None
+        corpus = training.corpus_characters if training else None
         estimate = partial(bytes_for_build, on_local_server=server is None, corpus_characters=corpus)
         unfinished, options = next_build(home), _options(server, red_links)
         downloads = Downloads(home, sources, unfinished, estimate)
@@ -78,7 +80,9 @@ def ingest(
         if table is not None:
             keep_types(home, table)
         if "tables" not in checkpoint.done:
+            expect_stages(checkpoint, found, progress, graph=True, training=training)
             count(checkpoint, found, workers, scheduler, progress)
+        expect_stages(checkpoint, found, progress, graph=True, training=training)
         load(home, checkpoint, server, progress)
         if train:
             return train_and_go_live(home, checkpoint, server, settings, None, progress, workers)
@@ -110,14 +114,20 @@ def train(
     if types is not None and (tune is not None or untune):
         raise InputError("Types are learnt in a whole training, so they cannot be given while tuning.")
     table = None if types is None else checked_types(types)
-    with building(home):
+    with building(home, progress):
         if home.pointer.exists():
             home.live()  # names the upgrade, if one is due
         labels = [] if untune else None if tune is None else with_kept_labels(home, tune)
         waiting = waiting_build(home) if labels is None else None
         build = waiting or home.live()
         checkpoint = read_checkpoints(home).get(build.id)
-        if checkpoint is None or not build.shards.is_dir() or not build.tables.is_dir():
+        if build.origin and labels is None:
+            raise KnowledgeBaseError(
+                "This knowledge base came from a pack, which holds no pages to train on. Give their dump "
+                f"({build.summary['sources'][0]}) or a newer one to `elgraph ingest`; "
+                "your own data comes along."
+            )
+        if checkpoint is None or (labels is None and not (build.shards.is_dir() and build.tables.is_dir())):
             raise KnowledgeBaseError(f"Files are missing from {build.path}. Run `elgraph ingest SOURCE`.")
         clean_up(home, server, progress)
         if waiting:
@@ -128,6 +138,8 @@ def train(
             with open_graph(home, build, server_of(build, server)) as graph:
                 check_known(graph, table)
             keep_types(home, table)
+        training = (settings or TrainingSettings()) if labels is None else None
+        expect_stages(checkpoint, None, progress, graph=False, training=training)
         try:
             return train_and_go_live(home, checkpoint, server, settings, labels, progress)
         except NoBetterError as error:

@@ -10,13 +10,11 @@ from elgraph.home import Home
 
 
 def kept_labels(home: Home) -> list[GoldDocument]:
-    def documents(record: dict[str, Any]) -> list[GoldDocument]:
-        return [
-            GoldDocument(each["id"], each["text"], [GoldMention(**mention) for mention in each["mentions"]])
-            for each in record["documents"]
-        ]
+    return read_kept(home, "labels", lambda record: [*map(labelled_document, record["documents"])]) or []
 
-    return read_kept(home, "labels", documents) or []
+
+def labelled_document(fields: dict[str, Any]) -> GoldDocument:
+    return GoldDocument(fields["id"], fields["text"], [GoldMention(**each) for each in fields["mentions"]])
 
 
 def with_kept_labels(home: Home, new: list[GoldDocument]) -> list[GoldDocument]:

@@ -14,6 +14,7 @@ from elgraph.build.given_types import kept_types, match_types
 from elgraph.build.labels import kept_labels
 from elgraph.build.summary import NOT_TUNED
 from elgraph.build.switching import delete_unused_models, live_or_none, server_of
+from elgraph.embeddings.pages import count_characters
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument
 from elgraph.graph import own_entities
@@ -38,7 +39,6 @@ def train_models(
 ) -> Path:
     """Returns the finished folder. Given `gold`, it holds the live models, tuned on exactly those labels."""
     # Imported late: `ingest --no-train` needs no torch.
-    from elgraph.embeddings.pages import count_characters
     from elgraph.embeddings.vectors import EntityVectors
     from elgraph.training.stages import STAGES, TrainingRun
     from elgraph.training.tuning import tune, untune
@@ -74,6 +74,7 @@ def train_models(
             run.record({"Your types": report})
         for name, stage in stages:
             if name not in done:
+                progress.stage(name)
                 stage(run)
                 sync_folder(folder)
                 # The kept labels may change before this training goes live, so tuning is always done again.

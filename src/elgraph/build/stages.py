@@ -7,9 +7,18 @@ from typing import Any
 
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
 from elgraph.build.disk import bytes_for_counting, bytes_for_store, explain_failure, require_free_space
+from elgraph.build.durations import (
+    COUNTING,
+    LOADING,
+    READING,
+    graph_seconds,
+    guessed_counts,
+    training_seconds,
+)
 from elgraph.build.labels import keep_labels
 from elgraph.build.models import train_models
 from elgraph.build.switching import clean_up, go_live, live_or_none, stop_server
+from elgraph.embeddings.pages import count_characters
 from elgraph.errors import KnowledgeBaseError
 from elgraph.executor import open_executor
 from elgraph.formats.labels import GoldDocument
@@ -18,6 +27,7 @@ from elgraph.graph.loading import load_graph
 from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
+from elgraph.schedule import Schedule
 from elgraph.versions import HOME_FORMAT
 from elgraph.wiki.shards import write_shards
 from elgraph.wiki.sources import Sources
@@ -28,7 +38,7 @@ def waiting_build(home: Home) -> Build | None:
     """A build whose graph is loaded and that goes live once it is trained."""
     checkpoint = next_build(home)
     is_loaded = checkpoint and checkpoint.format == HOME_FORMAT and "graph" in checkpoint.done
-    return checkpoint.build() if checkpoint and is_loaded else None
+    return checkpoint.build() if checkpoint and is_loaded and "pack" not in checkpoint.plan else None
 
 
 def next_build(home: Home) -> Checkpoint | None:
@@ -48,7 +58,7 @@ def _is_live(home: Home, checkpoint: Checkpoint) -> bool:
 
 
 @contextmanager
-def building(home: Home) -> Iterator[None]:
+def building(home: Home, progress: Progress) -> Iterator[None]:
     """Be the home's only writer, and leave no server running but the live one."""
     with home.write_lock(), explain_failure(home.path):
         try:
@@ -57,6 +67,7 @@ def building(home: Home) -> Iterator[None]:
                 checkpoint.take_new_id()
             yield
         finally:
+            progress.schedule = Schedule()
             if checkpoint := next_build(home):
                 stop_server(home, checkpoint.build())
 
@@ -75,6 +86,25 @@ def resume_or_start(
     return checkpoint or Checkpoint.start(home, plan)
 
 
+def expect_stages(
+    checkpoint: Checkpoint,
+    found: Sources | None,
+    progress: Progress,
+    *,
+    graph: bool,
+    training: TrainingSettings | None,
+) -> None:
+    """Tell `progress` what is to come, from as much as is known of the wiki by now."""
+    build = checkpoint.build()
+    counts = guessed_counts(found.dumps if found else []) | checkpoint.done.get("tables", {})
+    if "shards" in checkpoint.done:
+        counts["characters"] = count_characters(build.shards)
+    progress.schedule.expect(
+        (graph_seconds(counts, on_local_server=build.on_local_server) if graph else {})
+        | (training_seconds(counts, training) if training else {})
+    )
+
+
 def count(
     checkpoint: Checkpoint,
     found: Sources | None,
@@ -88,9 +118,11 @@ def count(
     with open_executor(workers, scheduler) as executor:
         build = checkpoint.build()
         if found and "shards" not in checkpoint.done:
+            progress.stage(READING)
             dump = write_shards(found, build.shards, executor, progress)
             sync_folder(build.shards)
             checkpoint.finish("shards", asdict(dump))
+        progress.stage(COUNTING)
         language, red_links = checkpoint.build().language, checkpoint.plan["red_links"]
         counts = write_tables(build.shards, build.tables, language, executor, progress, red_links=red_links)
     sync_folder(build.tables)
@@ -106,6 +138,7 @@ def load(home: Home, checkpoint: Checkpoint, server: ServerSettings | None, prog
             progress.note("The graph of this build is not on its server, so it is loaded again.")
     elif server is None:
         require_free_space(checkpoint.build().store, bytes_for_store(checkpoint.done["tables"]))
+    progress.stage(LOADING)
     load_graph(home, checkpoint.build(), server, progress)
     checkpoint.finish("graph", {})
 

@@ -36,7 +36,7 @@ def describe(build: Build) -> list[tuple[str, str]]:
     return [
         ("Wiki", f"{build.wiki} (language {build.language})"),
         ("Dump", first + (f" and {len(others)} more" if others else "")),
-        ("Build", build.id),
+        ("Build", build.id + (f", unpacked from {build.origin}" if build.origin else "")),
         *((label, f"{summary[name]:,}") for name, label in _COUNTS.items()),
         ("Titles without a page", red_links),
         ("Left out", "; ".join(left_out) or "nothing"),

@@ -2,10 +2,17 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from elgraph.build.checkpoints import CHECKPOINT_FILE, MODELS_PREFIX, Checkpoint, read_checkpoints
+from elgraph.build.checkpoints import (
+    CHECKPOINT_FILE,
+    MODELS_PREFIX,
+    Checkpoint,
+    brought_file,
+    read_checkpoints,
+)
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 from elgraph.graph.carry_over import carry_over, copy_ahead, note_what_is_gone, settle, unsettled_file
 from elgraph.graph.connection import ServerSettings, open_graph
@@ -14,6 +21,7 @@ from elgraph.graph.loading import drop_graph
 from elgraph.graph.queries import Graph
 from elgraph.graph.server import java
 from elgraph.graph.server.local_server import LocalServer
+from elgraph.graph.server.read_only import delete_copies
 from elgraph.home import Build, Home
 from elgraph.progress import Progress
 from elgraph.versions import HOME_FORMAT
@@ -60,7 +68,12 @@ def _open_old_graph(home: Home, build: Build, server: ServerSettings | None) -> 
 
 
 def go_live(
-    home: Home, checkpoint: Checkpoint, build: Build, server: ServerSettings | None, progress: Progress
+    home: Home,
+    checkpoint: Checkpoint,
+    build: Build,
+    server: ServerSettings | None,
+    progress: Progress,
+    before_switch: Callable[[Graph], None] | None = None,
 ) -> None:
     """Copy the user's own data from the live build, then move the pointer. No edit can fall between."""
     previous = live_or_none(home)
@@ -79,6 +92,9 @@ def go_live(
         if old_graph:
             with progress.task("Copying your own data"):
                 carry_over(old_graph, new_graph)
+        if before_switch:
+            before_switch(new_graph)
+        if old_graph:
             note_what_is_gone(new_graph, progress)
         home.make_live(build)
         if corpus_size(new_graph).documents:
@@ -93,6 +109,7 @@ def finish_switch(
 ) -> None:
     """All that is left to do once the pointer has moved. Safe to repeat."""
     clean_up(home, server, progress)
+    shutil.rmtree(checkpoint.build().packed_data, ignore_errors=True)
     checkpoint.state, checkpoint.training = "finished", None
     checkpoint.save()
 
@@ -137,6 +154,7 @@ def stop_servers(home: Home) -> bool:
     """
     for checkpoint in read_checkpoints(home).values():
         stop_server(home, checkpoint.build())
+    delete_copies(home)
     builds = home.builds.resolve()
     stopped = [java.stop_all(store) for store in java.folders_in_use() if store.parent.parent == builds]
     return any(stopped)
@@ -192,7 +210,9 @@ def _discard(
         checkpoint.finish(_GRAPH_GONE, {})
     shutil.rmtree(build.store, ignore_errors=True)
     shutil.rmtree(build.edits, ignore_errors=True)
+    shutil.rmtree(build.packed_data, ignore_errors=True)
     unsettled_file(build).unlink(missing_ok=True)
+    brought_file(build).unlink(missing_ok=True)
     # Without its record, a folder is no longer ours to delete.
     if any(
         map(Path.exists, [build.tables, build.shards, build.store, *build.path.glob(f"{MODELS_PREFIX}*")])

@@ -17,7 +17,15 @@ import pyarrow.parquet as pq
 from elgraph.build.checkpoints import Checkpoint, read_checkpoints, sync_folder
 from elgraph.build.disk import bytes_in, require_free_space
 from elgraph.build.labels import kept_labels
-from elgraph.build.stages import building, count, load, next_build, resume_or_start, train_and_go_live
+from elgraph.build.stages import (
+    building,
+    count,
+    expect_stages,
+    load,
+    next_build,
+    resume_or_start,
+    train_and_go_live,
+)
 from elgraph.build.switching import check_old_graph, clean_up, finish_switch, go_live, server_of
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.graph.connection import ServerSettings
@@ -39,7 +47,7 @@ _OLD_NAMESAKE_SHARES = {"default": 0.25, "paper": 0.25, "quick": 0.1}
 def upgrade(home: Home, *, server: ServerSettings | None, progress: Progress) -> tuple[Build, list[str]]:
     """The live build, and what the user must know of it. A home of the present format stays as it is."""
     home.live(any_format=True)
-    with building(home):
+    with building(home, progress):
         live = home.live(any_format=True)
         if live.format != HOME_FORMAT:
             _rebuild(home, live, server, progress)
@@ -88,11 +96,13 @@ def _rebuild(home: Home, old: Build, server: ServerSettings | None, progress: Pr
     if "tables" not in checkpoint.done:
         require_free_space(checkpoint.build().tables, bytes_in(old.tables))
         count(checkpoint, None, None, None, progress)
+    training = _old_settings(old) if old.models else None
+    expect_stages(checkpoint, None, progress, graph=True, training=training)
     load(home, checkpoint, server_of(old, server), progress)
-    if old.models is None:
+    if training is None:
         go_live(home, checkpoint, checkpoint.build(), server, progress)
     else:
-        train_and_go_live(home, checkpoint, server, _old_settings(old), None, progress)
+        train_and_go_live(home, checkpoint, server, training, None, progress)
 
 
 def _notes(home: Home) -> list[str]:

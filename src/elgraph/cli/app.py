@@ -14,6 +14,7 @@ from elgraph.cli import (
     labelling,
     linking,
     running,
+    shipping,
 )
 from elgraph.cli.options import examples, knowledge_base_options
 from elgraph.cli.output import print_error
@@ -27,6 +28,8 @@ _COMMANDS = [
     building.ingest,
     building.train,
     building.upgrade,
+    shipping.pack,
+    shipping.unpack,
     linking.link,
     browsing.browse,
     linking.evaluate,
@@ -65,7 +68,7 @@ class _Commands(click.Group):
         except MemoryError:
             print_error("Out of memory.")
         except KeyboardInterrupt:
-            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train", "upgrade", "index")
+            can_resume = ctx.invoked_subcommand in ("demo", "ingest", "train", "upgrade", "unpack", "index")
             click.echo(f"\nInterrupted.{' Run the same command again to resume.' * can_resume}", err=True)
             ctx.exit(INTERRUPTED)
         ctx.exit(1)

@@ -191,4 +191,4 @@ def adopt(name: str, **fields: Any) -> None:
 def _indexer(workers: int | None = None, scheduler: str | None = None) -> "Indexer":
     from elgraph.corpus.indexing.indexer import Indexer
 
-    return Indexer(chosen_home(), chosen_server(), workers, scheduler, chosen_progress())
+    return Indexer(chosen_home(), chosen_server(), workers or "auto", scheduler, chosen_progress())

@@ -17,7 +17,7 @@ from elgraph.errors import InputError
 @knowledge_base_options
 def labels(clear: bool, yes: bool) -> None:
     """Print the choices made in the page of `elgraph serve`, for `evaluate` and `train --tune`."""
-    from elgraph.corpus.review.choices import Choices
+    from elgraph.build.review_choices import Choices
     from elgraph.formats.gold import gold_lines
 
     home = chosen_home()

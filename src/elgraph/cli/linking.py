@@ -126,7 +126,7 @@ def link(
             explain=save or explain,
             only_own=only_own,
             only_types=only_types,
-            workers=workers,
+            workers=workers or "auto",
             scheduler=scheduler,
             on_error=batch.report,
             journal=journal,

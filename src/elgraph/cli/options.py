@@ -89,7 +89,12 @@ selection_options = together(
 )
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 worker_options = together(
-    click.option("--workers", metavar="N", type=click.IntRange(1), help="Link in N processes. [default: 1]"),
+    click.option(
+        "--workers",
+        metavar="N",
+        type=click.IntRange(1),
+        help="Link in N processes. [default: as many as the input needs, up to one a core]",
+    ),
     scheduler_option,
 )
 

@@ -8,11 +8,13 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from elgraph.corpus.helpers import map_with_helpers, spare_processes
 from elgraph.corpus.journal import Journal, Results
 from elgraph.documents import Document, OnError, fail, in_batches, without_errors
 from elgraph.errors import InputError
+from elgraph.executor import open_executor, ordered_map
 from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
@@ -21,6 +23,8 @@ from elgraph.home import Home
 
 if TYPE_CHECKING:
     from elgraph import Linker
+
+Workers = int | Literal["auto"] | None
 
 _opening = threading.Lock()
 
@@ -49,13 +53,14 @@ def link_corpus(
     explain: bool = False,
     only_own: bool = False,
     only_types: Sequence[str] = (),
-    workers: int | None = None,
+    workers: Workers = None,
     scheduler: str | None = None,
     on_error: OnError = fail,
     journal: Journal | None = None,
 ) -> Generator[LinkedDocument]:
     """Results lazily and in order. With neither `workers` nor `scheduler`, this process does the work.
 
+    With "auto" workers, it gets help from others once the documents prove to be many.
     What the `journal` holds of these documents is not linked again, and it records the rest.
     """
     options: dict[str, Any] = {
@@ -125,6 +130,9 @@ class _Job:
             results.append(linked)
         return version if version and version == linker.version else None, results
 
+    def open_on_worker(self) -> None:
+        _workers_linker(self.source)
+
     def link_on_worker(self, batch: list[Document]) -> tuple[str | None, Results]:
         with _opening:
             linker = _workers_linker(self.source)
@@ -132,17 +140,17 @@ class _Job:
 
 
 def _linked_batches(
-    job: _Job, batches: Iterable[list[Document]], workers: int | None, scheduler: str | None
+    job: _Job, batches: Iterable[list[Document]], workers: Workers, scheduler: str | None
 ) -> Generator[tuple[str | None, Results]]:
-    if scheduler is None and workers in (None, 1):
+    if scheduler is None and workers in (None, 1, "auto"):
         with job.source.open() as linker:
-            yield from (job.link(linker, batch) for batch in batches)
+            helpers = spare_processes() if workers == "auto" else 0
+            here = functools.partial(job.link, linker)
+            yield from map_with_helpers(here, job.link_on_worker, job.open_on_worker, batches, helpers)
         return
-    from elgraph.executor import open_executor, ordered_map
-
     # Our server must be started from here, or it would end with the worker that started it.
     _live_graph(job.source).close()
-    with open_executor(workers, scheduler) as executor:
+    with open_executor(None if workers == "auto" else workers, scheduler) as executor:
         yield from ordered_map(executor, job.link_on_worker, batches)
 
 

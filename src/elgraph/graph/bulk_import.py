@@ -16,6 +16,8 @@ from elgraph.home import Build
 
 _BATCH = 100_000
 _INLINKS_BATCH = 20_000  # An entity's are up to 33 kB.
+# Without a dictionary, Parquet takes four bytes for each of a block's.
+_FEW_VALUES = ("packed:byte[].list.element", "via", "relation", "count")
 
 
 def import_tables(server: LocalServer, build: Build) -> None:
@@ -56,7 +58,7 @@ class _ImportFiles:
         return ids
 
     def relationships(self, kind: str, starts: pa.Array, ends: pa.Array, **properties: pa.Array) -> None:
-        ids = {":START_ID": pc.cast(starts, pa.int64()), ":END_ID": pc.cast(ends, pa.int64())}
+        ids = {":START_ID": pc.cast(starts, pa.int32()), ":END_ID": pc.cast(ends, pa.int32())}
         self._write(f"--relationships={kind}", pa.table(ids | properties))
 
     def options(self) -> list[str]:
@@ -74,7 +76,7 @@ class _ImportFiles:
                 file,
                 table.schema,
                 compression="none",
-                use_dictionary=list(self._marks),
+                use_dictionary=[*self._marks, *_FEW_VALUES],
                 write_statistics=False,
             )
         self._writers[option].write_table(table)

@@ -90,7 +90,7 @@ def add_corrections(graph: Graph, corrections: Iterable[Correction]) -> Correcti
 def remove_corrections(graph: Graph, names: Iterable[str] | None, near: Sequence[str] | None = None) -> int:
     """Remove those of these names, or all; with `near`, only those with just it. Returns how many."""
     with changing(graph) as change:
-        going = _all(graph) if names is None else _named(graph, list(names), near)
+        going = all_corrections(graph) if names is None else _named(graph, list(names), near)
         if going:
             change.commit(lambda run: _replace(run, going, []))
     return len(going)
@@ -98,7 +98,7 @@ def remove_corrections(graph: Graph, names: Iterable[str] | None, near: Sequence
 
 def list_corrections(graph: Graph) -> list[Correction]:
     """All, by name, and written so that `add_corrections` makes the same of them in any home."""
-    stored = _all(graph)
+    stored = all_corrections(graph)
     pairs = [(each.correction.to or "", each.target or "") for each in stored]
     spelt = surest_spellings(graph, {pair for pair in pairs if pair[0]})
     return [replace(each.correction, to=spelt.get(pair)) for each, pair in zip(stored, pairs, strict=True)]
@@ -111,13 +111,17 @@ def corrections_by_key(graph: Graph, keys: Iterable[str]) -> list[StoredCorrecti
 
 def gone_targets(graph: Graph) -> list[str]:
     """What corrections lead to, and the knowledge base lacks."""
-    targets = {each.target for each in _all(graph) if each.target}
+    targets = {each.target for each in all_corrections(graph) if each.target}
     return sorted(map(bare, targets - sole_meanings(graph.connection.read, targets).keys()))
 
 
 def copy_corrections(old: Graph, new: Graph) -> None:
-    """Make the corrections of `new` those of `old`. One that leads to a page follows it."""
-    stored = _all(old)
+    put_corrections(new, all_corrections(old))
+
+
+def put_corrections(new: Graph, corrections: Iterable[StoredCorrection]) -> None:
+    """Make these its only corrections. One that leads to a page follows it."""
+    stored = list(corrections)
     given = [
         (bare(each.target), each.qid) if each.target and each.target.startswith(PAGE) else None
         for each in stored
@@ -127,12 +131,12 @@ def copy_corrections(old: Graph, new: Graph) -> None:
         target, qid = (pages[page].reference, pages[page].qid) if page else (each.target, None)
         key = name_key(each.correction.name, new.build.language)
         stored[at] = StoredCorrection(each.correction, key, target, qid)
-    if (present := _all(new)) != stored:
+    if set(present := all_corrections(new)) != set(stored):
         with changing(new) as change:
             change.commit(lambda run: _replace(run, present, stored))
 
 
-def _all(graph: Graph) -> list[StoredCorrection]:
+def all_corrections(graph: Graph) -> list[StoredCorrection]:
     return _in_order(graph.connection.run(_ALL))
 
 

@@ -95,24 +95,35 @@ def describe(graph: Graph, ids: Sequence[int]) -> dict[int, Entity]:
 
 
 def copy_entities(old: Graph, new: Graph) -> None:
-    """Make the rows of `new` those of `old`. An entity stays one, and an addition follows its page."""
-    if not (rows := all_rows(old)) and not new.revision():
-        return
+    put_rows(new, settled_rows(old))
+
+
+def settled_rows(graph: Graph) -> list[StoredEntity]:
+    """All rows, with their links as references. The oldest entity is first, since ids break ties."""
+    rows = sorted(all_rows(graph), key=lambda row: -(row.id or 0))
     unsettled = {target for row in rows for target in row.targets if not is_reference(target)}
-    settled = sole_meanings(old.connection.read, unsettled, old.title_case)
+    if settled := sole_meanings(graph.connection.read, unsettled, graph.title_case):
+        for at, row in enumerate(rows):
+            targets = tuple(settled[each].reference if each in settled else each for each in row.targets)
+            rows[at] = replace(row, targets=targets)
+    return rows
+
+
+def put_rows(new: Graph, rows: Sequence[StoredEntity]) -> None:
+    """Make these its only rows. An entity stays one, and an addition follows its page."""
+    if not rows and not new.revision():
+        return
     pages = pages_now(new, {(row.page, row.qid) for row in rows if row.page})
     with changing(new) as change:
         present = {row.entity.key: row for row in all_rows(new)}
         new_ids, changed = count(change.last_own_id - 1, -1), []
         for row in rows:
             before = present.get(row.entity.key)
-            targets = tuple(settled[each].reference if each in settled else each for each in row.targets)
             if row.page:
                 page = pages[row.page, row.qid]
-                row = replace(row, id=page.id, page=page.title, qid=page.qid, targets=targets)
+                row = replace(row, id=page.id, page=page.title, qid=page.qid)
             else:
-                id_ = before.id if before and not before.page else next(new_ids)
-                row = replace(row, id=id_, targets=targets)
+                row = replace(row, id=before.id if before and not before.page else next(new_ids))
             if row == before:
                 del present[row.entity.key]
             else:

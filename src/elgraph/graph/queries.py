@@ -1,6 +1,6 @@
-"""The reads of linking and training. Rows are what costs over Bolt, so each returns a few long lists."""
+"""The reads of linking. Rows are what costs over Bolt, so each returns a few long lists."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,13 +13,11 @@ from elgraph.graph.blocks import ENTITIES_PER_BLOCK, name_blocks, unpack_candida
 from elgraph.graph.bolt import Connection, Run
 from elgraph.graph.schema import OURS, STAMP, missing_graph
 from elgraph.graph.server.reserve import require_room
-from elgraph.home import Build, Home
+from elgraph.home import Build, Home, is_read_only
 from elgraph.references import PAGE
 from elgraph.versions import GRAPH_FORMAT, USER_DATA_FORMAT, mismatch
 from elgraph.wiki.names import name_hash
 from elgraph.wiki.titles import USUAL_CASE, TitleCase, normalize_title, page_url
-
-_SOURCES_PER_BATCH = 20_000
 
 CANDIDATES = f"""
 {STAMP}
@@ -46,16 +44,6 @@ RETURN collect([title, found.id, found.title, found.qid])
 _QIDS = f"""
 MATCH (e:ElgraphEntity {{{OURS}}}) WHERE e.qid IN $qids
 RETURN e.qid, e.id, e.title ORDER BY e.inlink_count, e.title
-"""
-_SOURCE_RANGE = f"MATCH (e:ElgraphEntity {{{OURS}}}) WHERE $first <= e.id < $end AND e.has_page"
-LINKS = f"""
-{_SOURCE_RANGE}
-RETURN collect([e.id, [(e)-[:LINKS_TO]->(target:ElgraphEntity) | target.id]])
-"""
-FACTS = f"""
-{_SOURCE_RANGE}
-MATCH (e)-[fact:FACT]->(target:ElgraphEntity)
-RETURN fact.relation AS relation, collect(e.id), collect(target.id) ORDER BY relation
 """
 
 
@@ -141,17 +129,6 @@ class Graph:
     def find(self, titles: Sequence[str]) -> dict[str, Found]:
         return find_titles(self.connection.read, titles, self.title_case)
 
-    def edges(self) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.int32]]]:
-        """Wikipedia's links and facts as (relation, sources, targets), in batches of a fixed order."""
-        for first in range(0, self.entity_count, _SOURCES_PER_BATCH):
-            span = {"first": first, "end": first + _SOURCES_PER_BATCH}
-            links = self.connection.read(LINKS, **span)[0][0]
-            if targets := [target for _, linked in links for target in linked]:
-                sources = np.repeat([source for source, _ in links], [len(linked) for _, linked in links])
-                yield _sorted_edges("LINKS_TO", sources, targets)
-            for relation, sources, targets in self.connection.read(FACTS, **span):
-                yield _sorted_edges(relation, sources, targets)
-
     def revision(self) -> int:
         """A number that changes whenever the user's own entities or corrections do."""
         rows = self.connection.read(f"{STAMP} RETURN stamp.revision")
@@ -168,6 +145,8 @@ class Graph:
             return work(run)
 
         if self.build.on_local_server:
+            if is_read_only(self.build.store):
+                raise KnowledgeBaseError(f"{self.home.path} is read-only, so nothing was changed.")
             require_room(self.build.store)
         return self.connection.write(locked)
 
@@ -198,11 +177,3 @@ def find_titles(run: Run, titles: Sequence[str], case: TitleCase = USUAL_CASE) -
 def find_qids(run: Run, qids: Sequence[str]) -> dict[str, Found]:
     rows = run(_QIDS, qids=list(qids)) if qids else []
     return {qid: Found(id_, title, False, qid) for qid, id_, title in rows}
-
-
-def _sorted_edges(
-    relation: str, sources: Sequence[int] | NDArray[np.int64], targets: Sequence[int]
-) -> tuple[str, NDArray[np.int32], NDArray[np.int32]]:
-    """Neo4j's order depends on how the graph was loaded, and training must not."""
-    pairs = np.sort(np.asarray(sources, np.int64) << 32 | np.asarray(targets, np.int64))
-    return relation, (pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32)

@@ -16,9 +16,20 @@ _UNEDITED = "0"
 
 
 def graph_version(graph: Graph) -> str:
+    return version_of(graph.build, graph_edition(graph))
+
+
+def graph_edition(graph: Graph) -> str:
     if not (rows := graph.connection.read(f"{STAMP} RETURN stamp.edition")):
         raise missing_graph(graph.connection, graph.build)
-    return _version(graph.build, rows[0][0] or _UNEDITED)
+    return rows[0][0] or _UNEDITED
+
+
+def set_edition(graph: Graph, edition: str) -> None:
+    """For a graph whose catalogue and corrections are those of that edition."""
+    graph.build.edits.mkdir(exist_ok=True)
+    with recording_edition(graph.build, edition):
+        graph.edit(lambda run: run(f"{STAMP} SET stamp.edition = $edition", edition=edition))
 
 
 def recorded_version(build: Build) -> str | None:
@@ -27,7 +38,7 @@ def recorded_version(build: Build) -> str | None:
         edition = (build.edits / "edition").read_text(encoding="utf-8")
     except FileNotFoundError:
         edition = _UNEDITED
-    return _version(build, edition) if edition else None
+    return version_of(build, edition) if edition else None
 
 
 @contextmanager
@@ -39,6 +50,6 @@ def recording_edition(build: Build, edition: str) -> Iterator[None]:
         write_atomically(build.edits / "edition", edition)
 
 
-def _version(build: Build, edition: str) -> str:
+def version_of(build: Build, edition: str) -> str:
     models = build.models.name.rpartition("-")[2] if build.models else "untrained"
-    return f"{version('elgraph')}+{build.id}.{models}.{edition}"
+    return f"{version('elgraph')}+{build.first_id}.{models}.{edition}"

@@ -89,7 +89,7 @@ class Models:
 
 def stamp(build: Build) -> dict[str, Any]:
     """What models.json must hold for this version to load it with this build."""
-    return {"format": MODELS_FORMAT, "build": build.id, "signals": [signal.name for signal in SIGNALS]}
+    return {"format": MODELS_FORMAT, "build": build.first_id, "signals": [signal.name for signal in SIGNALS]}
 
 
 def _check_stamp(record: dict[str, Any], build: Build) -> None:
@@ -98,7 +98,7 @@ def _check_stamp(record: dict[str, Any], build: Build) -> None:
             f"The models have format {record['format']}, and this version of elgraph reads format "
             f"{MODELS_FORMAT}. Make them again with `elgraph train`."
         )
-    if record["build"] != build.id:
+    if record["build"] != build.first_id:
         raise KnowledgeBaseError(
             f"The models belong to build {record['build']}, but the graph to build {build.id}. "
             "Make them again with `elgraph train`."

@@ -6,6 +6,8 @@ from typing import Any
 
 from elgraph.errors import InputError
 
+_LARGE_CORPORA = (200_000_000, 1_000_000_000)  # characters
+
 
 @dataclass(frozen=True)
 class TrainingSettings:
@@ -16,7 +18,7 @@ class TrainingSettings:
     vocabulary_size: int = 300_000
     min_count: int = 4
     dimensions: int = 96
-    skipgram_epochs: int = 0  # 0 reads a large wiki twice, and a small one three times
+    skipgram_epochs: int = 0  # 0 reads a small wiki three times, a large one twice, and a huge one once
     skipgram_threads: int = 16  # at most; with 1, the same dump gives the same models
     min_inlinks: int = 3
 
@@ -94,6 +96,10 @@ class TrainingSettings:
     def has_large_scorer(self) -> bool:
         """One in which matrix products take most of the time."""
         return self.context_units >= 128
+
+    def epochs_for(self, corpus_characters: float) -> int:
+        """Of skip-gram."""
+        return self.skipgram_epochs or 3 - sum(corpus_characters > size for size in _LARGE_CORPORA)
 
     def adjustable(self) -> dict[str, int | float]:
         """The single numbers, which `--set` may change."""

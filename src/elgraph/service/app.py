@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from elgraph.documents import MAX_CANDIDATES
+from elgraph.documents import MAX_CANDIDATES, Document
 from elgraph.errors import InputError
+from elgraph.formats.linked_document import LinkedDocument
 from elgraph.formats.nif import nif_chunks, read_request
 from elgraph.formats.results import to_json
 from elgraph.service import problems
+from elgraph.service.batching import Job
 from elgraph.service.hosts import KnownHostsOnly, host_names
-from elgraph.service.lanes import Lanes, json_in_turns
+from elgraph.service.lanes import Lanes, is_short, json_in_turns
 from elgraph.service.looking_up import look_up_routes
 from elgraph.service.page import page_routes
 from elgraph.service.schemas import DocumentOut, DocumentsIn
@@ -77,24 +79,22 @@ def _linking_routes(linker: "Linker", lanes: Lanes) -> APIRouter:
         only_type: OnlyTypes = (),
     ) -> Response:
         """Link one document, or a list of them. The answer has the same shape and order."""
+        options: dict[str, Any] = {"top": top, "explain": explain, "threshold": threshold}
+        options |= {"only_own": only_own, "only_types": only_type}
 
-        def work() -> str:
+        def documents() -> list[Document]:
             given = body if isinstance(body, list) else [body]
-            documents = [document.to_document(number) for number, document in enumerate(given, 1)]
-            results = [
-                json_in_turns(to_json(result, candidates=top > 0 or explain))
-                for result in linker.link_many(
-                    documents,
-                    top=top,
-                    explain=explain,
-                    threshold=threshold,
-                    only_own=only_own,
-                    only_types=only_type,
-                )
-            ]
+            return [document.to_document(number) for number, document in enumerate(given, 1)]
+
+        def as_json(linked: Iterable[LinkedDocument]) -> str:
+            results = [json_in_turns(to_json(result, candidates=top > 0 or explain)) for result in linked]
             return f"[{', '.join(results)}]" if isinstance(body, list) else results[0]
 
-        return await answer(request, work)
+        # Candidates make even a short text's answer too long to write between other requests.
+        if top or explain or not await is_short(request):
+            return await answer(request, lambda: as_json(linker.link_many(documents(), **options)))
+        linked = await lanes.link_with_others(request, Job(documents(), options))
+        return Response(as_json(linked), media_type="application/json")
 
     turtle = {"content": {TURTLE: {"schema": {"type": "string"}}}}
 

@@ -3,12 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from starlette.requests import ClientDisconnect, Request
 
 from elgraph.formats.escaping import json_text
+from elgraph.formats.linked_document import LinkedDocument
+from elgraph.service.batching import Batcher, Job
 from elgraph.turns import giving_way
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class Lanes:
 
     def __init__(self, linker: "Linker") -> None:
         self._linker = linker
+        self._batcher = Batcher(linker)
         self._short = ThreadPoolExecutor(1, "elgraph-short")
         self._long = ThreadPoolExecutor(2, "elgraph-long")
 
@@ -36,18 +39,33 @@ class Lanes:
             with self._linker.turn(cancelled):
                 return work()
 
-        lane = self._long if len(await request.body()) > SHORT_REQUEST_BYTES or is_long else self._short
-        result = asyncio.wrap_future(lane.submit(in_turn))
-        left = asyncio.ensure_future(request.receive())
+        lane = self._short if await is_short(request) and not is_long else self._long
         try:
-            await asyncio.wait((result, left), return_when=asyncio.FIRST_COMPLETED)
-            if not result.done() and left.result()["type"] == "http.disconnect":
-                raise ClientDisconnect
-            return await result
+            return await _unless_client_leaves(request, lane.submit(in_turn))
         finally:
             cancelled.set()
-            result.cancel()
-            left.cancel()
+
+    async def link_with_others(self, request: Request, job: Job) -> list[LinkedDocument]:
+        """For a short request."""
+        self._batcher.add(job)
+        self._short.submit(self._batcher.link_waiting)
+        return await _unless_client_leaves(request, job.result)
+
+
+async def is_short(request: Request) -> bool:
+    return len(await request.body()) <= SHORT_REQUEST_BYTES
+
+
+async def _unless_client_leaves[T](request: Request, future: Future[T]) -> T:
+    result, left = asyncio.wrap_future(future), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait((result, left), return_when=asyncio.FIRST_COMPLETED)
+        if not result.done() and left.result()["type"] == "http.disconnect":
+            raise ClientDisconnect
+        return await result
+    finally:
+        result.cancel()
+        left.cancel()
 
 
 def json_in_turns(value: object) -> str:

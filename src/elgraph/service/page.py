@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, StrictBool, StrictInt, StrictStr
 
-from elgraph.corpus.review.choices import Choice, Choices
+from elgraph.build.review_choices import Choice, Choices
 from elgraph.corpus.review.queue import next_to_review
 from elgraph.documents import Document, LinkedText, Span
 from elgraph.errors import InputError

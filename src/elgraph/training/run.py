@@ -20,7 +20,6 @@ _WORTH_A_PROCESS = 20_000_000  # characters
 _CHARACTERS_PER_EXAMPLE = 100
 _MOST_HELD_OUT = 0.25
 _LEXICON_CHARACTERS = 200_000_000
-_LARGE_WIKI_CHARACTERS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,7 @@ class TrainingRun:
 
     @property
     def skipgram_epochs(self) -> int:
-        is_large = min(self._characters, self.settings.corpus_characters) > _LARGE_WIKI_CHARACTERS
-        return self.settings.skipgram_epochs or (2 if is_large else 3)
+        return self.settings.epochs_for(min(self._characters, self.settings.corpus_characters))
 
     @property
     def lexicon_sample(self) -> Share:

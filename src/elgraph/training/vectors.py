@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from elgraph.arrays import Floats, Ints, mapped, unit
 from elgraph.embeddings.corpus import count_vocabulary, read_parts, write_part
+from elgraph.embeddings.edges import sample_edges
 from elgraph.embeddings.pages import Share, index_titles, read_pages, shard_files
 from elgraph.embeddings.profiles import write_profiles
 from elgraph.embeddings.skipgram import expanded_sentences
@@ -92,19 +93,8 @@ def train_structure_vectors(run: TrainingRun) -> None:
     held_out = np.zeros(len(inlinks), bool)
     for shard in shard_files(run.build.shards):
         held_out[[page.entity for page in read_pages(shard, run.work, run.held_out)]] = True
-    # Over the budget, hubs lose links first: each entity keeps about `cap` of its in-links.
-    cap = int(inlinks.max(initial=1))
-    while cap > 1 and np.minimum(inlinks, cap).sum() > settings.structure_edges:
-        cap = cap * 3 // 4
-    rng = np.random.default_rng(0)
-    relations: dict[str, int] = {}
-    edges = [np.empty((3, 0), np.int32)]
-    with run.progress.task("Exporting edges from Neo4j"):
-        for relation, sources, targets in run.graph.edges():
-            kept = ~held_out[sources] & (rng.random(len(targets)) * inlinks[targets] < cap)
-            number = relations.setdefault(relation, len(relations))
-            edges.append(np.stack([sources, np.full_like(sources, number), targets])[:, kept])
-    joined = np.concatenate(edges, axis=1)
+    with run.progress.task("Sampling edges"):
+        joined, relation_count = sample_edges(run.build.tables, inlinks, held_out, settings.structure_edges)
     # The vector of an entity with one edge would only repeat its neighbour's.
     heads, kinds, tails = joined[:, np.bincount(joined[2])[joined[2]] > 1]
     present = np.zeros(len(inlinks), bool)
@@ -115,7 +105,7 @@ def train_structure_vectors(run: TrainingRun) -> None:
         kinds,
         rows[tails],
         int(present.sum()),
-        len(relations),
+        relation_count,
         dimensions=settings.structure_dimensions,
         epochs=settings.structure_epochs,
         seed=0,

@@ -145,7 +145,8 @@ def _write_entities(database: Database, file: Path) -> None:
     )
     schema = rows.schema.append(pa.field("inlink_count", pa.int32())).append(pa.field("inlinks", pa.binary()))
     first_id = 0
-    with pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=["id"]) as writer:
+    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": ["id"]}
+    with pq.ParquetWriter(file, schema, **options) as writer:
         for block in rows:
             inlinks = _packed_inlinks(database, first_id, len(block))
             writer.write_batch(pa.record_batch([*block.columns, *inlinks], schema=schema))

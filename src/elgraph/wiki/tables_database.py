@@ -39,7 +39,7 @@ class Database:
         return self._connection.cursor().sql(query).to_arrow_reader(size)
 
     def write(self, query: str, file: Path) -> None:
-        self._connection.sql(query).write_parquet(str(file), use_tmp_file=False)
+        self._connection.sql(query).write_parquet(str(file), compression="zstd", use_tmp_file=False)
 
     def insert_mapped(
         self, table: str, function: Callable[[pa.RecordBatch], pa.Table], query: str, executor: Executor

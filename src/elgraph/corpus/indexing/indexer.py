@@ -17,7 +17,7 @@ from elgraph.corpus.indexing.matching import Job, Matcher
 from elgraph.corpus.indexing.options import LinkOptions
 from elgraph.corpus.indexing.records import document_of, passages_of
 from elgraph.corpus.indexing.writing import BatchWriter, IndexSummary
-from elgraph.corpus.linking import LinkerSource, link_corpus
+from elgraph.corpus.linking import LinkerSource, Workers, link_corpus
 from elgraph.documents import Document, LinkedText, OnError, fail
 from elgraph.errors import InputError
 from elgraph.graph.connection import ServerSettings
@@ -45,7 +45,7 @@ class Indexer:
         self,
         home: Home,
         server: ServerSettings | None,
-        workers: int | None,
+        workers: Workers,
         scheduler: str | None,
         progress: Progress,
     ) -> None:
@@ -62,7 +62,7 @@ class Indexer:
         home: str | Path | Home | None = None,
         *,
         server: ServerSettings | None = None,
-        workers: int | None = None,
+        workers: Workers = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Self:

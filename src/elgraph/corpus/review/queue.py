@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from elgraph.corpus.review.choices import Choices
+from elgraph.build.review_choices import Choices
 from elgraph.documents import Document, LinkedText, Span
 from elgraph.errors import InputError
 from elgraph.graph.corpus.doubtful import Excerpt, least_sure

@@ -1,10 +1,10 @@
 """Taking the corpus to the next build. A document's `change` tells whether its copy is up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from elgraph.graph.corpus.records import Record, Target
+from elgraph.graph.corpus.records import Record, Target, transaction_sized
 from elgraph.graph.corpus.size import corpus_size, edit_corpus
 from elgraph.graph.corpus.stored import EACH, delete_documents, id_batches, read_records, sized_batches
 from elgraph.graph.corpus.storing import CorpusWriter
@@ -14,6 +14,7 @@ from elgraph.progress import Advance
 from elgraph.references import PAGE, bare
 
 _CHANGES = f"{EACH} RETURN collect([id, d.change])"
+_DIGESTS = f"{EACH} RETURN collect([id, d.digest])"
 
 
 def copy_corpus(
@@ -36,6 +37,25 @@ def copy_corpus(
                 records = read_records(old, batch)
             edit_corpus(new, partial(writer.store, records=_following_pages(new, records)))
         advance(len(ids))
+
+
+def all_records(graph: Graph) -> Iterator[Record]:
+    for ids in id_batches(graph) if corpus_size(graph).documents else ():
+        for batch in sized_batches(graph, ids):
+            yield from read_records(graph, batch)
+
+
+def add_records(graph: Graph, records: Iterable[Record]) -> int:
+    """Store those whose id is free. Returns how many of the others differ from the document that has it."""
+    writer, differing = None, 0
+    for batch in transaction_sized(records, lambda record: len(record.content["text"])):
+        writer = writer or CorpusWriter(graph)
+        present = dict(graph.connection.read(_DIGESTS, ids=[record.id for record in batch])[0][0])
+        new = {record.id: record for record in batch if record.id not in present}
+        differing += sum(present.get(each.id) not in (None, each.content["digest"]) for each in batch)
+        if new:
+            edit_corpus(graph, partial(writer.store, records=_following_pages(graph, [*new.values()])))
+    return differing
 
 
 def _changes(graph: Graph, ids: list[str]) -> dict[str, str]:

@@ -97,6 +97,17 @@ def read_records(graph: Graph, ids: Sequence[str], *, with_passages: bool = True
     ]
 
 
+def record_of(fields: dict[str, Any]) -> Record:
+    """From the JSON of one, which can set no other properties than a document's."""
+    content = {
+        name: value
+        for name, value in fields["content"].items()
+        if name in _CONTENT or name.startswith(META_PREFIX)
+    }
+    state = {name: fields["state"][name] for name in _STATE}
+    return Record(str(fields["id"]), content, state, [*map(_passage, fields["passages"])])
+
+
 def delete_documents(graph: Graph, ids: Sequence[str]) -> int:
     """Returns how many there were."""
     return sum(edit_corpus(graph, partial(_delete, batch)) for batch in sized_batches(graph, ids))

@@ -11,10 +11,10 @@ import psutil
 from filelock import FileLock
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
-from elgraph.graph.server import config, jars, java
+from elgraph.graph.server import config, jars, java, read_only
 from elgraph.graph.server.config import DATABASE, HOST, MEGABYTE, USERNAME, Ports
 from elgraph.graph.server.reserve import keep_room
-from elgraph.home import Build, Home
+from elgraph.home import Build, Home, is_read_only
 from elgraph.progress import Progress
 
 # Recovery after a crash counts as starting.
@@ -42,7 +42,9 @@ class LocalServer:
 
     def __init__(self, home: Home, build: Build, progress: Progress | None = None) -> None:
         self.home = home
-        self.store = build.store.resolve()
+        self._original = build.store.resolve()
+        self._is_copy = is_read_only(self._original)
+        self.store = read_only.copy_of(home, build) if self._is_copy else self._original
         self._build = build
         # Each launch writes this file and `stop` deletes it, so a server that has it and is gone has died.
         self._launched = java.argument_file(self.store, "server")
@@ -69,6 +71,8 @@ class LocalServer:
 
     def start(self) -> ServerStatus:
         """Start the server unless it runs, and wait until it answers. It outlives this process."""
+        if self._is_copy:
+            self._refresh_copy()
         if status := self.status():
             return status
         self._require_store()
@@ -155,7 +159,15 @@ class LocalServer:
             raise DatabaseError(f"Neo4j's import failed: {java.describe_failure(self.store, 'import')}")
 
     def settings(self, ports: Ports) -> dict[str, str]:
-        return config.server_settings(ports, config.page_cache_size(self.store))
+        settings = config.server_settings(ports, config.page_cache_size(self.store))
+        # What is written to a copy would be lost.
+        return settings | ({"server.databases.default_to_read_only": "true"} if self._is_copy else {})
+
+    def _refresh_copy(self) -> None:
+        with self._locked():
+            if not read_only.is_current(self._original, self.store):
+                with self._progress.task("Copying the read-only graph to a temporary folder"):
+                    read_only.refresh(self._original, self.store)
 
     def _is_live(self) -> bool:
         with suppress(KnowledgeBaseError):

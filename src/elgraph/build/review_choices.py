@@ -23,6 +23,7 @@ PRAGMA user_version = {REVIEW_FORMAT};
 COMMIT;
 """
 _OF_TEXT = "SELECT start, end, reference, title, is_name FROM choices WHERE digest = ? ORDER BY start, end"
+_ADD_TEXT = "INSERT OR IGNORE INTO texts VALUES (?, ?, ?)"
 _WAIT_SECONDS = 30
 
 
@@ -43,14 +44,21 @@ class Choices:
         digest = _digest(text)
         with self._open(create=choice is not None) as store:
             if choice:
-                store.execute(
-                    "INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", (digest, _bytes(name), _bytes(text))
-                )
+                store.execute(_ADD_TEXT, (digest, _bytes(name), _bytes(text)))
                 store.execute("REPLACE INTO choices VALUES (?, ?, ?, ?, ?, ?)", (digest, *span, *choice))
             else:
                 store.execute("DELETE FROM choices WHERE (digest, start, end) = (?, ?, ?)", (digest, *span))
                 unused = "NOT EXISTS (SELECT 1 FROM choices WHERE choices.digest = texts.digest)"
                 store.execute(f"DELETE FROM texts WHERE digest = ? AND {unused}", (digest,))
+
+    def add_missing(self, texts: Iterable[tuple[str, str, dict[Span, Choice]]]) -> None:
+        """For each name and text, the choices of spans that have none."""
+        listed = list(texts)
+        with self._open(create=bool(listed)) as store:
+            for name, text, choices in listed:
+                store.execute(_ADD_TEXT, (digest := _digest(text), _bytes(name), _bytes(text)))
+                rows = [(digest, *span, *choice) for span, choice in choices.items()]
+                store.executemany("INSERT OR IGNORE INTO choices VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def of(self, texts: Iterable[str]) -> dict[str, dict[Span, Choice]]:
         with self._open() as store:
@@ -60,13 +68,17 @@ class Choices:
         with self._open() as store:
             return store.execute("SELECT count(*) FROM choices").fetchone()[0]
 
-    def as_gold(self) -> Iterator[GoldDocument]:
+    def all(self) -> Iterator[tuple[str, str, dict[Span, Choice]]]:
+        """Each text after its name, with its choices."""
         with self._open() as store:
             for digest, name, text in store.execute("SELECT digest, name, text FROM texts ORDER BY rowid"):
-                choices = _choices(store, digest).items()
-                mentions = [GoldMention(*span, each.reference) for span, each in choices if each.is_name]
-                not_names = tuple(span for span, each in choices if not each.is_name)
-                yield GoldDocument(_text(name), _text(text), mentions, is_partial=True, not_names=not_names)
+                yield _text(name), _text(text), _choices(store, digest)
+
+    def as_gold(self) -> Iterator[GoldDocument]:
+        for name, text, choices in self.all():
+            mentions = [GoldMention(*span, each.reference) for span, each in choices.items() if each.is_name]
+            not_names = tuple(span for span, each in choices.items() if not each.is_name)
+            yield GoldDocument(name, text, mentions, is_partial=True, not_names=not_names)
 
     def clear(self) -> int:
         """Returns how many there were."""

@@ -1,0 +1,1 @@
+"""A knowledge base as one file, to hand on."""

@@ -1,0 +1,63 @@
+"""A pack's entities and corrections in a home that has some already.
+
+What the user has added, changed or removed since the last pack stays so. The rest becomes the new pack's.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+
+from elgraph.build.checkpoints import brought_file
+from elgraph.graph import corrections, own_entities
+from elgraph.graph.corrections import StoredCorrection
+from elgraph.graph.own.rows import StoredEntity
+from elgraph.graph.queries import Graph
+from elgraph.home import Build, write_atomically
+
+Digests = dict[str, str]  # by a row's key
+
+
+def merge_catalogue(
+    graph: Graph, entities: list[StoredEntity], corrected: list[StoredCorrection], previous: Build | None
+) -> Counter[str]:
+    """Returns how many of the home's overrule the pack."""
+    brought: Digests = {}
+    with suppress(FileNotFoundError):
+        brought = json.loads(brought_file(previous).read_bytes()) if previous else {}
+    rows, kept_rows = merged(entities, own_entities.settled_rows(graph), brought)
+    own_entities.put_rows(graph, rows)
+    stored, kept_corrections = merged(corrected, corrections.all_corrections(graph), brought)
+    corrections.put_corrections(graph, stored)
+    write_atomically(brought_file(graph.build), json.dumps(digests(entities) | digests(corrected)))
+    return +Counter({"entities": kept_rows, "corrections": kept_corrections})
+
+
+def merged[Row: (StoredEntity, StoredCorrection)](
+    theirs: list[Row], mine: list[Row], brought: Digests
+) -> tuple[list[Row], int]:
+    """The rows that result, and for how many keys that is not what the pack has."""
+    offered, present = digests(theirs), digests(mine)
+    edited = {
+        key for key in offered | present if present.get(key) not in (brought.get(key), offered.get(key))
+    }
+    rows = [row for row in theirs if _key(row) not in edited] + [row for row in mine if _key(row) in edited]
+    return rows, len(edited)
+
+
+def digests[Row: (StoredEntity, StoredCorrection)](rows: list[Row]) -> Digests:
+    """Of what the user gave. Which page that means may change with the wiki."""
+
+    def digest(row: Row) -> str:
+        given = asdict(row.entity if isinstance(row, StoredEntity) else row.correction)
+        return hashlib.blake2b(json.dumps(given).encode(), digest_size=8).hexdigest()
+
+    return {_key(row): digest(row) for row in rows}
+
+
+def _key(row: StoredEntity | StoredCorrection) -> str:
+    if isinstance(row, StoredEntity):
+        return row.entity.key
+    name, near = row.correction.scope
+    return json.dumps([name, sorted(near)])
