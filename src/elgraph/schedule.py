@@ -43,7 +43,7 @@ class Schedule:
             return (sum(taken.values()) + _DOUBT_SECONDS) / (expected + _DOUBT_SECONDS)
 
         whole = max(self._expected[self._current] * slowness(), 1.1 * running)
-        if task_share >= _LEAST_TELLING_SHARE:
+        if task_share >= _LEAST_TELLING_SHARE or (task_share and task_seconds > _DOUBT_SECONDS):
             by_task = running + task_seconds * (1 - task_share) / task_share
             # A task that has filled its stage so far is taken to be all of it.
             whole = by_task if task_seconds > 0.8 * running else max(whole, by_task)

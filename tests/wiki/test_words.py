@@ -2,6 +2,7 @@ import unicodedata
 
 import numpy as np
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -82,3 +83,18 @@ def test_short_names():
     assert short_names("World Health Organization", "en")["who"] == "acronym"
     assert short_names("Peru", "en") == {}
     assert short_names("Гоголь, Никанор Петрович", "ru")["никаноргоголь"] == "base"
+
+
+def test_every_character_is_in_words_as_its_unicode_properties_say():
+    unspaced = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    spaced = rf"[[\p{{L}}\p{{N}}]--[{unspaced}\p{{Katakana}}]]"
+    word = regex.compile(
+        rf"{spaced}[{spaced}\p{{M}}\u00ad\u200c\u200d]*|[\p{{Katakana}}&&\p{{L}}][\p{{Katakana}}ー\p{{M}}]*"
+        r"|[\p{L}\p{N}]\p{M}*",
+        regex.V1,
+    )
+    known = (
+        each for each in map(chr, range(0x80, 0xF0000)) if unicodedata.category(each) not in ("Cn", "Cs")
+    )
+    text = " ".join(f"a{each}b {each * 2} カ{each} 中{each}" for each in list(known)[::7])
+    assert spelled(text) == word.findall(text)

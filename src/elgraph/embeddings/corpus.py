@@ -47,7 +47,7 @@ def write_part(shard: Path, *, work: Path, share: Share, language: str) -> None:
         for chosen in (kept, inside, capitalised, before_capital)
     ]
     table = pa.table({"word": pa.array(words.keys, pa.string()), **dict(zip(_COUNTS, counts, strict=True))})
-    pq.write_table(table, work / f"{shard.stem}.words.parquet")
+    pq.write_table(table, work / f"{shard.stem}.words.parquet", compression="zstd")
 
     position = np.concatenate([[0], np.cumsum(kept)])
     links = np.column_stack([position[joined.links[:, :2]], joined.links[:, 2]])
@@ -58,7 +58,7 @@ def write_part(shard: Path, *, work: Path, share: Share, language: str) -> None:
         sentence_starts=np.diff(sentences, prepend=-1) > 0,
         page_starts=position[joined.page_starts],
         page_entities=np.array([page.entity for page in pages], np.int64),
-        links=links[(links[:, 1] > links[:, 0]) & (links[:, 2] >= 0)],
+        links=links[(links[:, 1] > links[:, 0]) & (links[:, 2] >= 0)].astype(np.int32),
     )
 
 
@@ -83,5 +83,6 @@ def read_parts(work: Path, vocabulary: Vocabulary) -> Iterator[CorpusPart]:
         keys = pq.read_table(str(paths[index]).removesuffix("corpus.npz") + "words.parquet", columns=["word"])
         with np.load(paths[index]) as stored:
             arrays = dict(stored)
+        arrays["links"] = arrays["links"].astype(np.int64)
         arrays["ids"] = vocabulary.key_ids(keys["word"].to_pylist())[arrays["ids"]]
         yield CorpusPart(**arrays)

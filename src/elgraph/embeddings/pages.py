@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from elgraph.arrays import Ints, mapped
@@ -89,8 +90,7 @@ def resolve_titles(titles: list[str], work: Path) -> list[int]:
     return mapped(work / "title_entities.npy")[positions].tolist()
 
 
-def read_pages(shard: Path, work: Path, share: Share) -> list[Page]:
-    """The articles of a shard whose positions fall in `share`."""
+def _articles(shard: Path, share: Share) -> pa.Table:
     table = pq.read_table(shard, columns=["title", "kind", "text", "anchors", "targets", "starts"])
     headers = zip(table["title"].to_pylist(), table["kind"].to_pylist(), strict=True)
     chosen = np.array(
@@ -100,7 +100,17 @@ def read_pages(shard: Path, work: Path, share: Share) -> list[Page]:
         ],
         bool,
     )
-    rows = table.filter(chosen).to_pylist()
+    return table.filter(chosen)
+
+
+def write_sample(shard: Path, *, folder: Path, share: Share) -> None:
+    """A shard of only these articles, for the stages that read few of a large wiki's."""
+    pq.write_table(_articles(shard, share), folder / shard.name, compression="zstd", use_dictionary=False)
+
+
+def read_pages(shard: Path, work: Path, share: Share) -> list[Page]:
+    """The articles of a shard whose positions fall in `share`."""
+    rows = _articles(shard, share).to_pylist()
     entities = iter(
         resolve_titles([title for row in rows for title in [row["title"], *row["targets"]]], work)
     )

@@ -3,15 +3,17 @@
 Link contexts are all that is known of an entity without a page.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from elgraph.arrays import Floats, Ints, ranges
 from elgraph.embeddings.corpus import CorpusPart
-from elgraph.embeddings.vectors import WordVectors, profile_type
+from elgraph.embeddings.vectors import Profiles, WordVectors, profile_type
 from elgraph.graph.rows import batches
 
 _CONTEXT_WORDS = 12
@@ -20,26 +22,42 @@ _CONTEXTS_PER_ENTITY = 100
 _DESCRIPTION_CHARACTERS = 500
 
 
-def write_profiles(
-    folder: Path, tables: Path, parts: Iterable[CorpusPart], words: WordVectors, columns: dict[str, Ints]
-) -> None:
+class Described(NamedTuple):
+    """A run of entities, with what is known of them from the links to them."""
+
+    table: pa.Table
+    topics: Floats
+    context_words: sparse.csr_array
+    columns: dict[str, Ints]
+
+
+def described_entities(
+    tables: Path, parts: Iterable[CorpusPart], words: WordVectors, columns: dict[str, Ints]
+) -> Iterator[Described]:
     """`columns` holds the fields that are already known, among them "inlinks"."""
-    count = len(columns["inlinks"])
     topics, context_words = _link_contexts(parts, words, columns["inlinks"])
-    kind = profile_type(words.vectors.shape[1])
-    # Written as a stream: a full disk is then an error, where a memory map would be killed.
+    for table in batches(tables, "entities", columns=["id", "title", "description", "has_page"]):
+        rows = slice(first := table["id"][0].as_py(), first + len(table))
+        known = {name: values[rows] for name, values in columns.items()}
+        yield Described(table, topics[rows], context_words[rows], known)
+
+
+def profiles_of(folder: Path, language: str, entities: Described) -> Profiles:
+    batch = entities.table.to_pydict()
+    descriptions = [text[:_DESCRIPTION_CHARACTERS] for text in batch["description"]]
+    words = WordVectors.load(folder, language)
+    profiles = words.describe(batch["title"], descriptions, entities.topics, entities.context_words)
+    for name, values in (entities.columns | {"has_page": batch["has_page"]}).items():
+        profiles[name] = values
+    return profiles
+
+
+def write_profiles(folder: Path, parts: Iterable[Profiles], count: int, dimensions: int) -> None:
+    """As a stream: a full disk is then an error, where a memory map would be killed."""
+    kind = np.lib.format.dtype_to_descr(profile_type(dimensions))
     with (folder / "profiles.npy").open("wb") as file:
-        header = {"descr": np.lib.format.dtype_to_descr(kind), "fortran_order": False, "shape": (count,)}
-        np.lib.format.write_array_header_1_0(file, header)
-        for table in batches(tables, "entities", columns=["id", "title", "description", "has_page"]):
-            batch = table.to_pydict()
-            rows = slice(batch["id"][0], batch["id"][-1] + 1)
-            descriptions = [text[:_DESCRIPTION_CHARACTERS] for text in batch["description"]]
-            profiles = words.describe(batch["title"], descriptions, topics[rows], context_words[rows])
-            profiles["has_page"] = batch["has_page"]
-            for name, values in columns.items():
-                profiles[name] = values[rows]
-            file.write(profiles.tobytes())
+        np.lib.format.write_array_header_1_0(file, {"descr": kind, "fortran_order": False, "shape": (count,)})
+        file.writelines(part.tobytes() for part in parts)
 
 
 def _link_contexts(

@@ -50,12 +50,12 @@ def train_skipgram(
 
 def write_sentences(streams: Iterable[Ints], token_count: int, path: Path) -> Ints:
     """Returns how often each token occurs."""
-    names = np.array(["\n", *_names(range(1, token_count))], object)
+    names = np.array(["\n", *(f"{name} " for name in _names(range(1, token_count)))], "S")
     counts = np.zeros(token_count, np.int64)
-    with path.open("w", encoding="ascii") as file:
+    with path.open("wb") as file:
         for stream in streams:
-            counts += np.bincount(stream, minlength=token_count)
-            file.write(" ".join(names[stream].tolist()))
+            np.add.at(counts, stream, 1)
+            file.write(names[stream].tobytes().replace(b"\0", b""))
     counts[LINE_END] = 0
     return counts
 

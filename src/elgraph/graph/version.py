@@ -33,12 +33,15 @@ def set_edition(graph: Graph, edition: str) -> None:
 
 
 def recorded_version(build: Build) -> str | None:
-    """None if a change was cut short, so that only the graph knows."""
+    return version_of(build, edition) if (edition := recorded_edition(build)) else None
+
+
+def recorded_edition(build: Build) -> str | None:
+    """None while a change takes effect, or if one was cut short, so that only the graph knows."""
     try:
-        edition = (build.edits / "edition").read_text(encoding="utf-8")
+        return (build.edits / "edition").read_text(encoding="utf-8") or None
     except FileNotFoundError:
-        edition = _UNEDITED
-    return version_of(build, edition) if edition else None
+        return _UNEDITED
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from elgraph.formats.linked_document import LinkedDocument
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.own.name_filter import NameFilter
 from elgraph.graph.queries import Graph
-from elgraph.graph.version import graph_version
+from elgraph.graph.version import graph_version, recorded_edition
 from elgraph.home import Build, Home
 from elgraph.linker.catalogue import Catalogue
 from elgraph.linker.entities import EntitiesChangedError
@@ -62,6 +62,7 @@ class Linker:
         self._graph = open_graph(home, self._build, server)
         self._pipeline: Pipeline | None = None
         self._revision = -1
+        self._edition: str | None = None
 
     @classmethod
     def open(
@@ -257,7 +258,12 @@ class Linker:
                         ]
 
     def _current_pipeline(self) -> Pipeline:
-        revision = self.graph.revision()
+        graph = self.graph
+        # Only this home changes a graph on our server, and its record of that saves a round trip.
+        edition = recorded_edition(graph.build) if graph.build.on_local_server else None
+        if self._pipeline and edition and edition == self._edition:
+            return self._pipeline
+        revision = graph.revision()
         if self._pipeline is None or revision != self._revision:
             names = self._pipeline.catalogue.filter if self._pipeline else NameFilter()
             catalogue = Catalogue(self._graph, names.updated(self._graph) if revision else names)
@@ -265,6 +271,7 @@ class Linker:
                 self._graph, self._models, catalogue, concepts=self._concepts, recogniser=self._recogniser
             )
             self._revision = revision
+        self._edition = edition
         return self._pipeline
 
     def _follow_build(self) -> None:

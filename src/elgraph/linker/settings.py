@@ -6,7 +6,7 @@ from typing import Any
 
 from elgraph.errors import InputError
 
-_LARGE_CORPORA = (200_000_000, 1_000_000_000)  # characters
+_LARGE_CORPORA = (200_000_000, 500_000_000)  # characters
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class TrainingSettings:
     name: str = "default"
 
     # Joint vectors. A wiki with more text than the budget is sampled by page.
-    corpus_characters: int = 2_000_000_000
+    corpus_characters: int = 1_000_000_000
     vocabulary_size: int = 300_000
     min_count: int = 4
     dimensions: int = 96

@@ -27,7 +27,7 @@ def index_names(tables: Path, work: Path) -> None:
         for table in ("names", "red_names")
         for batch in batches(tables, table)
     ]
-    np.save(work / "name_hashes.npy", np.unique(np.concatenate([np.empty(0, np.uint64), *hashes])))
+    np.save(work / "name_hashes.npy", distinct(np.concatenate([np.empty(0, np.uint64), *hashes])))
 
 
 def count_names(shard: Path, *, work: Path, share: Share, language: str) -> dict[str, Ints]:

@@ -1,15 +1,15 @@
 """What every training stage is given, and how the wiki's pages are shared out between them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from elgraph.embeddings.pages import Share, count_characters
-from elgraph.executor import usable_cores, worker_in, worker_steps
+from elgraph.embeddings.pages import Share, count_characters, shard_files
+from elgraph.executor import open_executor, ordered_map, usable_cores, worker_in, worker_steps
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
 from elgraph.home import Build, Home, write_atomically
@@ -17,6 +17,7 @@ from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
 
 _WORTH_A_PROCESS = 20_000_000  # characters
+_WORTH_A_POOL = 100_000  # entities
 _CHARACTERS_PER_EXAMPLE = 100
 _MOST_HELD_OUT = 0.25
 _LEXICON_CHARACTERS = 200_000_000
@@ -64,6 +65,15 @@ class TrainingRun:
     def tagger_pages(self) -> Share:
         return self._after_held_out(self.settings.tagger_characters)
 
+    @property
+    def sample_folder(self) -> Path:
+        return self.work / "sample"
+
+    @property
+    def sample_shards(self) -> list[Path]:
+        """Shards that hold at least the held-out pages and the lexicon's sample, and so the tagger's."""
+        return shard_files(self.sample_folder) or shard_files(self.build.shards)
+
     def _after_held_out(self, characters: float) -> Share:
         return self.held_out[1], self.held_out[1] + min(characters / self._characters, 1)
 
@@ -79,6 +89,16 @@ class TrainingRun:
             )
             with worker_in(self.work) as worker:
                 yield worker_steps(worker, elsewhere)
+
+    def over_entities[Part, Result](
+        self, job: Callable[[Part], Result], parts: Iterable[Part]
+    ) -> Iterator[Result]:
+        """A job's result for each part of the entities. If they are many, on all cores."""
+        if self.graph.entity_count < _WORTH_A_POOL or (self.workers or usable_cores()) == 1:
+            yield from map(job, parts)
+        else:
+            with open_executor(self.workers) as executor:
+                yield from ordered_map(executor, job, parts)
 
     def record(self, report: dict[str, str], **fields: Any) -> None:
         """Add to models.json, which stamps the models with their format, build and signals."""

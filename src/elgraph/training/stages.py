@@ -8,7 +8,7 @@ from itertools import chain
 import torch
 
 from elgraph.documents import BATCH_DOCUMENTS
-from elgraph.embeddings.pages import Share, page_position, read_pages, shard_files
+from elgraph.embeddings.pages import Share, page_position, read_pages
 from elgraph.linker.models import Models, load_ranker, load_weights, save_weights
 from elgraph.linker.one_thread import one_thread
 from elgraph.linker.pipeline import Pipeline
@@ -63,7 +63,7 @@ def held_out_batches(
 def _examples(share: Share, budget: int, run: TrainingRun) -> Iterator[list[Example]]:
     """Those of whole pages, in groups, until they hold `budget` mentions."""
     pipeline = Pipeline(run.graph, models_so_far(run))
-    pages = [page for shard in shard_files(run.build.shards) for page in read_pages(shard, run.work, share)]
+    pages = [page for shard in run.sample_shards for page in read_pages(shard, run.work, share)]
     pages.sort(key=lambda page: page_position(page.title))
     group, strangers = list[Example](), list[Stranger]()
     for page in pages:

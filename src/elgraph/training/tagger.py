@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from elgraph.embeddings.pages import read_pages, shard_files
+from elgraph.embeddings.pages import read_pages
 from elgraph.embeddings.vectors import WordVectors
 from elgraph.entity_types import UNTYPED
 from elgraph.linker.mentions.tagger import Tagger
@@ -53,9 +53,7 @@ def _groups(run: TrainingRun) -> Iterator[_Group]:
     build, settings, work = run.build, run.settings, run.work
     with torch.random.fork_rng([]):  # so that it is the same to the training where this runs
         models = Models.from_vectors(run.folder, settings, build.language)
-    pages = [
-        page for shard in shard_files(build.shards) for page in read_pages(shard, work, run.tagger_pages)
-    ]
+    pages = [page for shard in run.sample_shards for page in read_pages(shard, work, run.tagger_pages)]
     characters = sum(len(page.text) for page in pages) + 1
     epochs = min(
         max(round(settings.tagger_epochs * settings.tagger_characters / characters), 1), _MOST_EPOCHS

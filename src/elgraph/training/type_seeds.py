@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,26 +30,34 @@ def seed_types(run: TrainingRun) -> Ints:
     by_page, by_name = np.zeros((2, run.graph.entity_count, len(TYPES)), np.int32)
     if not rules_of(language).type_seeds:
         return _clear_winner(by_page)
-    for shard in filter(has_type_clues, shard_files(run.build.shards)):
-        pages = pq.read_table(
-            shard, columns=["title", "infobox", "categories"], filters=pc.field("kind") == "article"
-        )
-        entities = np.array(resolve_titles(pages["title"].to_pylist(), run.work), np.int64)
-        fits = fitting_types(
-            language, category=pc.binary_join(pages["categories"], "\n"), kind=pages["infobox"]
-        )
-        by_page[entities[entities >= 0]] |= fits[entities >= 0]
-    for batch in batches(tables, "entities", columns=["id", "title", "description"]):
-        qualifiers = pc.struct_field(pc.extract_regex(batch["title"], r"[(（](?P<kind>[^()]*)[)）]$"), "kind")
-        by_page[batch["id"].to_numpy()] |= fitting_types(language, lead=batch["description"])
-        by_name[batch["id"].to_numpy()] = fitting_types(
-            language, title=batch["title"], kind=qualifiers.fill_null("")
-        )
+    shards = filter(has_type_clues, shard_files(run.build.shards))
+    for ids, fits in run.over_entities(partial(_fits_of_pages, language, run.work), shards):
+        by_page[ids] |= fits
+    entities = batches(tables, "entities", columns=["id", "title", "description"])
+    for ids, by_lead, by_title in run.over_entities(partial(_fits_of_entities, language), entities):
+        by_page[ids] |= by_lead
+        by_name[ids] = by_title
     by_name += _votes(tables, len(by_name), lambda fields: fitting_types(language, field=fields))
     seeds = np.where(by_page[:, PERSON], PERSON, _clear_winner(by_page))
     is_outvoted = (seeds == UNTYPED) | (by_name.max(axis=1) >= _MANY_VOTES)
     seeds = np.where(is_outvoted & (_clear_winner(by_name) != UNTYPED), _clear_winner(by_name), seeds)
     return np.where(seeds == UNTYPED, types_by_fields(tables, seeds), seeds)
+
+
+def _fits_of_pages(language: str, work: Path, shard: Path) -> tuple[Ints, Flags]:
+    """Entities, and the types that fit their categories or their infobox."""
+    columns = ["title", "infobox", "categories"]
+    pages = pq.read_table(shard, columns=columns, filters=pc.field("kind") == "article")
+    ids = np.array(resolve_titles(pages["title"].to_pylist(), work), np.int64)
+    fits = fitting_types(language, category=pc.binary_join(pages["categories"], "\n"), kind=pages["infobox"])
+    return ids[ids >= 0], fits[ids >= 0]
+
+
+def _fits_of_entities(language: str, batch: pa.Table) -> tuple[Ints, Flags, Flags]:
+    """Entities, and the types that fit their leads, and their titles."""
+    qualifiers = pc.struct_field(pc.extract_regex(batch["title"], r"[(（](?P<kind>[^()]*)[)）]$"), "kind")
+    by_title = fitting_types(language, title=batch["title"], kind=qualifiers.fill_null(""))
+    return batch["id"].to_numpy(), fitting_types(language, lead=batch["description"]), by_title
 
 
 def types_by_fields(tables: Path, seeds: Ints) -> Ints:

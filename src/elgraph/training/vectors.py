@@ -1,8 +1,8 @@
 """The training stages that need no examples: corpus, lexicon, skip-gram, CombinE and entity profiles."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from elgraph.arrays import Floats, Ints, mapped, unit
 from elgraph.embeddings.corpus import count_vocabulary, read_parts, write_part
 from elgraph.embeddings.edges import sample_edges
-from elgraph.embeddings.pages import Share, index_titles, read_pages, shard_files
-from elgraph.embeddings.profiles import write_profiles
+from elgraph.embeddings.pages import index_titles, read_pages, shard_files, write_sample
+from elgraph.embeddings.profiles import described_entities, profiles_of, write_profiles
 from elgraph.embeddings.skipgram import expanded_sentences
 from elgraph.embeddings.skipgram_training import train_skipgram
 from elgraph.embeddings.synonyms import canonical_entities
@@ -23,33 +23,37 @@ from elgraph.training.respelling import learn_respelling
 from elgraph.training.run import TrainingRun
 
 _MOST_ID_VECTORS = 3_000_000
+_WORTH_SAMPLING = 0.3  # a share of the pages
 
 
 def read_corpus(run: TrainingRun) -> None:
     run.work.mkdir(exist_ok=True)
     index_titles(run.build.tables, run.work)
     index_names(run.build.tables, run.work)
+    shards, reading = shard_files(run.build.shards), {"work": run.work, "language": run.build.language}
     with open_executor(run.workers) as executor:
-        for _ in _over_shards(run, executor, "Splitting pages into words", write_part, run.corpus):
-            pass
-        counted = _over_shards(run, executor, "Counting names in text", count_names, run.lexicon_sample)
-        save_counts(run.work, counted)
+
+        def over[Result](label: str, job: Callable[[Path], Result], files: list[Path]) -> Iterator[Result]:
+            with run.progress.task(label, len(files)) as advance:
+                for result in ordered_map(executor, job, files):
+                    yield result
+                    advance(1)
+
+        if (end := run.lexicon_sample[1]) < _WORTH_SAMPLING:
+            run.sample_folder.mkdir(exist_ok=True)
+            list(
+                over(
+                    "Sampling pages", partial(write_sample, folder=run.sample_folder, share=(0, end)), shards
+                )
+            )
+        list(over("Splitting pages into words", partial(write_part, share=run.corpus, **reading), shards))
+        counting = partial(count_names, share=run.lexicon_sample, **reading)
+        save_counts(run.work, over("Counting names in text", counting, run.sample_shards))
     settings = run.settings
     vocabulary = count_vocabulary(
         run.work, run.build.language, min_count=settings.min_count, size=settings.vocabulary_size
     )
     vocabulary.save(run.folder)
-
-
-def _over_shards[Result](
-    run: TrainingRun, executor: Executor, label: str, job: Callable[..., Result], share: Share
-) -> Iterator[Result]:
-    shards = shard_files(run.build.shards)
-    bound = partial(job, work=run.work, share=share, language=run.build.language)
-    with run.progress.task(label, len(shards)) as advance:
-        for result in ordered_map(executor, bound, shards):
-            yield result
-            advance(1)
 
 
 def train_joint_vectors(run: TrainingRun) -> None:
@@ -91,7 +95,7 @@ def train_structure_vectors(run: TrainingRun) -> None:
 
     settings, inlinks = run.settings, _inlink_counts(run)
     held_out = np.zeros(len(inlinks), bool)
-    for shard in shard_files(run.build.shards):
+    for shard in run.sample_shards:
         held_out[[page.entity for page in read_pages(shard, run.work, run.held_out)]] = True
     with run.progress.task("Sampling edges"):
         joined, relation_count = sample_edges(run.build.tables, inlinks, held_out, settings.structure_edges)
@@ -121,8 +125,11 @@ def make_profiles(run: TrainingRun) -> None:
     inlinks = _inlink_counts(run)
     columns["inlinks"] = inlinks
     with run.progress.task("Profiling entities"):
-        parts = read_parts(run.work, words.vocabulary)
-        write_profiles(run.folder, run.build.tables, parts, words, columns)
+        entities = described_entities(
+            run.build.tables, read_parts(run.work, words.vocabulary), words, columns
+        )
+        profiles = run.over_entities(partial(profiles_of, run.folder, run.build.language), entities)
+        write_profiles(run.folder, profiles, len(inlinks), run.settings.dimensions)
         canonical = np.arange(len(inlinks), dtype=np.int32)
         if run.build.summary["red_links"]:
             canonical = canonical_entities(

@@ -1,9 +1,10 @@
 """Text as arrays of words, with each word's letter case and what separates it from the one before."""
 
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import regex
@@ -23,14 +24,10 @@ _PLAIN_MARKS = str.maketrans("‘’“”«»„‐‑–", '\'\'"""""--—')
 
 # Scripts without spaces are cut finely; the name lexicon puts the pieces together again.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_SPACED = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Katakana}}]]"
 _SIGN = r"(?:\+\+|(?<=[A-Za-z])[#♯](?!\w))?"
-_WORD = regex.compile(
-    rf"({_SPACED}[{_SPACED}\p{{M}}\u00ad\u200c\u200d]*{_SIGN}|[\p{{Katakana}}&&\p{{L}}][\p{{Katakana}}ー\p{{M}}]*"
-    r"|[\p{L}\p{N}]\p{M}*)",
-    regex.V1,
-)
-_ASCII_WORD = regex.compile(rf"([A-Za-z0-9]+{_SIGN})", regex.ASCII)
+_ASCII_WORD = re.compile(rf"([A-Za-z0-9]+{_SIGN})", re.ASCII)
+# Beyond these there are no letters, and no marks but the selectors of variants.
+_SCRIPT_CODES = (range(0x80, 0xD800), range(0xE000, 0x33500), range(0xE0100, 0xE01F0))
 _JOINERS = frozenset({"", "_", "-", "‐", "‑", "'", "’", "&", ".", "·", "•", "・"})
 _SENTENCE_ENDS = frozenset('.!?:…。！？।؟"“«')
 
@@ -127,8 +124,26 @@ def split_words(text: str, language: str) -> Words:
     )
 
 
-def _pattern(text: str) -> "regex.Pattern[str]":
-    return _ASCII_WORD if text.isascii() else _WORD
+def _pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _any_word()
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    """For `re`, which is three times as fast as `regex`, but knows no scripts."""
+    codes = np.concatenate([np.arange(each.start, each.stop, dtype="<u4") for each in _SCRIPT_CODES])
+    characters = codes.tobytes().decode("utf-32-le")
+
+    def ranges(properties: str) -> str:
+        return "".join(f"{run[0]}-{run[-1]}" for run in regex.findall(f"[{properties}]+", characters))
+
+    katakana, marks = ranges(r"\p{Katakana}"), ranges(r"\p{M}")
+    spaced = rf"[^\W_{ranges(_UNSPACED)}{katakana}]"
+    # Those sets are slow to test, so ASCII never reaches them.
+    plain, other = "[A-Za-z0-9]", r"(?=[^\0-\x7f])"
+    rest = rf"{plain}*+(?:{other}(?:{spaced}|[{marks}\u00ad\u200c\u200d]){plain}*+)*+{_SIGN}"
+    unspaced = rf"(?=[{katakana}])\w[{katakana}ー{marks}]*|\w[{marks}]*"
+    return re.compile(rf"({plain}{rest}|{other}(?:{spaced}{rest}|{unspaced}))")
 
 
 def _segmented(text: str) -> list[str]:
