@@ -76,8 +76,9 @@ class Sample:
             ORDER BY count(*) OVER (PARTITION BY title) DESC, title, anchor, before""")
         self.subjects, self.leads, self.infoboxes, self.categories = self._columns(f"""
             SELECT * FROM (
-                SELECT title, regexp_extract(left(regexp_extract(description, ' (is|was) .*'), {LEAD_CHARACTERS}),
-                    '.* ') AS lead, if(starts_with(infobox, 'infobox'), infobox, 'infobox') AS infobox,
+                SELECT title, regexp_extract(
+                    left(regexp_extract(description, ' (is|was) .*'), {LEAD_CHARACTERS}), '.* ') AS lead,
+                    if(starts_with(infobox, 'infobox'), infobox, 'infobox') AS infobox,
                     coalesce(categories[1], 'Pages') AS category
                 FROM pages)
             WHERE lead <> '' AND NOT regexp_matches(lead || infobox || category, '{_UNSAFE}') ORDER BY ALL""")

@@ -10,12 +10,13 @@ from click.testing import CliRunner
 
 from elgraph import Linker
 from elgraph.build.packs.packing import pack
+from elgraph.build.packs.unpacking import unpack
 from elgraph.build.switching import stop_servers
 from elgraph.cli import main
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.connection import open_graph
-from elgraph.graph.own_entities import add_entities, list_own
+from elgraph.graph.own_entities import add_entities
 from elgraph.graph.saved import save_document
 from elgraph.graph.server import java
 from elgraph.graph.server.read_only import copies_folder
@@ -42,11 +43,12 @@ try:
         with pytest.raises(DatabaseError, match=r"(?i)read.only"):
             linker.graph.connection.write(lambda run: run("CREATE (:Mine)"))
 
-    # Its server is still running, so this change is only in the transaction log.
-    with open_graph(writable, writable.live(), None) as graph:
-        add_entities(graph, [OwnEntity("Late")])
-    with open_graph(home, home.live(), None) as graph:
-        assert "Late" in [row.entity.title for row in list_own(graph)]
+        # A linker follows a change that is so far only in the writer's transaction log, and a new build.
+        with open_graph(writable, writable.live(), None) as graph:
+            add_entities(graph, [OwnEntity("Quorbix")])
+        assert linker.link("Quorbix", [(0, 7)]).links[0].title == "Quorbix"
+        build, _ = unpack(writable, sys.argv[3], server=None, progress=QUIET)
+        assert linker.link("Quorbix", [(0, 7)]).links[0].title == "Quorbix" and linker.build.id == build.id
 finally:
     stop_servers(writable)
     assert run("db", "stop").exit_code == 0

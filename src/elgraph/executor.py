@@ -70,14 +70,18 @@ def worker_in(folder: Path) -> Iterator[Executor]:
 
 
 @contextmanager
-def disposable_pool(workers: int) -> Iterator[Executor]:
-    """Processes that are killed at the end, so that none that is still starting is waited for."""
+def disposable_pool(
+    workers: int, prepare: Callable[[], object]
+) -> Iterator[tuple[Executor, list[Future[object]]]]:
+    """Processes, and each one's `prepare`. They are killed at the end, even while they start."""
     others = set(multiprocessing.active_children())
     with _pool(workers) as pool:
+        starts = [pool.submit(prepare) for _ in range(workers)]
+        ours = set(multiprocessing.active_children()) - others
         try:
-            yield pool
+            yield pool, starts
         finally:
-            for child in set(multiprocessing.active_children()) - others:
+            for child in ours:
                 child.kill()
 
 

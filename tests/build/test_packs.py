@@ -36,7 +36,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elgraph import Linker
-from elgraph.build.given_types import keep_types, kept_types
+from elgraph.build.given_types import kept_types
 from elgraph.build.labels import keep_labels, kept_labels
 from elgraph.build.packs.catalogue import digests, merged
 from elgraph.build.packs.packing import pack
@@ -48,6 +48,7 @@ from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.formats.labels import GoldDocument, GoldMention
 from elgraph.formats.own_entity import OwnEntity
 from elgraph.graph.connection import open_graph
+from elgraph.graph.corpus.stored import record_of
 from elgraph.graph.corrections import Correction, add_corrections, list_corrections
 from elgraph.graph.own.rows import StoredEntity
 from elgraph.graph.own_entities import add_entities, list_own, remove_entities
@@ -101,7 +102,7 @@ def maker(tmp_path_factory):
             add_entities(graph, [OwnEntity("Acme", id="c1", type="customer", meta={"tier": 1})])
             add_corrections(graph, [Correction("Saturn", to="Copper"), Correction("Jupiter", nil=True)])
         keep_labels(home, [GoldDocument("g", "Mars hushhush", [GoldMention(0, 4, "Mars")])])
-        keep_types(home, {"Mars": "place"})
+        train(home, None, types={"Mars": "place", "hushhush": "person"})
         Choices(home).set("r", "Venus hushhush", (0, 5), Choice("wiki:Venus", "Venus"))
         pack(home, folder / "plain", server=None, progress=QUIET)
         pack(home, folder / "whole", server=None, documents=True, labels=True, progress=QUIET)
@@ -153,7 +154,8 @@ def test_on_our_server_with_documents_and_labels_all_arrives_and_tuning_needs_no
 
         result = CliRunner().invoke(main, [*arguments, "pack", str(tmp_path / "again")])
         assert result.exit_code == 0
-        assert members_of(tmp_path / "again") == members_of(maker.path.with_name("plain"))
+        again, first = members_of(tmp_path / "again"), members_of(maker.path.with_name("plain"))
+        assert [name for name in first | again if first[name] != again[name]] == ["manifest.json"]
 
         with pytest.raises(KnowledgeBaseError, match=r"came from a pack.*enwiki-20260101.*elgraph ingest"):
             train(home, None)
@@ -206,6 +208,7 @@ def test_a_forged_pack_writes_nothing_elsewhere_and_runs_nothing(plain, taker, u
         changed({"user/entities.jsonl": b'{"own_key": "own:x", "title": "x", "url": "javascript:x"}\n'}),
         changed(models=f"../../../../../..{outside}"),
         changed(base_url="javascript:alert(1)//"),
+        changed({"user/types.jsonl": b'["Mars", "place"]\n', "user/choices.jsonl": b"[1]\n"}),
         changed(size=10),
         changed(summary={}),
         {"manifest.json": b"[" * 100_000},
@@ -213,7 +216,7 @@ def test_a_forged_pack_writes_nothing_elsewhere_and_runs_nothing(plain, taker, u
     ):
         with pytest.raises(InputError):
             unpack_quietly(taker, forge(plain, tmp_path / "forged", forged), user_server)
-        assert not outside.exists()
+        assert not outside.exists() and not kept_types(taker)
         assert list(taker.builds.iterdir()) == [before.path] and taker.live() == before
     assert_links(taker, user_server)
 
@@ -232,8 +235,9 @@ def test_a_later_pack_updates_what_came_with_the_last_and_keeps_the_users_change
     plain, user_server, tmp_path
 ):
     home, source = Home.at(tmp_path / "home"), Home.at(tmp_path / "source")
-    for each in (home, source):
-        unpack_quietly(each, plain, user_server)
+    unpack_quietly(source, plain, user_server)
+    pack(source, first := tmp_path / "first", server=user_server, progress=QUIET)
+    unpack_quietly(home, first, user_server)
     with open_graph(source, source.live(), user_server) as graph:
         add_entities(graph, [OwnEntity("Acme Group", id="c1"), OwnEntity("Globex", id="c2")])
         remove_entities(graph, ["Venus"])
@@ -245,16 +249,26 @@ def test_a_later_pack_updates_what_came_with_the_last_and_keeps_the_users_change
     with open_graph(home, home.live(), user_server) as graph:
         add_entities(graph, [OwnEntity("Initech", id="c3")])
         remove_entities(graph, ["Zorblax Labs"])
-    assert unpack_quietly(home, plain, user_server)[1] == {"entities": 2}
+    assert unpack_quietly(home, first, user_server)[1] == {"entities": 2}
     with open_graph(home, home.live(), user_server) as graph:
         assert [row.entity.title for row in list_own(graph)] == ["Acme", "Initech", "Venus"]
         assert len(list_corrections(graph)) == 2
     assert answers(home, user_server)[0].rpartition(".")[2] not in members_of(plain)["manifest.json"].decode()
 
+    # Neither a backup of one's own nor another maker's pack takes away what the next one lacks.
+    pack(home, backup := tmp_path / "backup", server=user_server, progress=QUIET)
+    with open_graph(home, home.live(), user_server) as graph:
+        add_entities(graph, [OwnEntity("Hooli", id="c4")])
+    pack(home, tmp_path / "newer backup", server=user_server, progress=QUIET)
+    for file in (tmp_path / "newer backup", backup, tmp_path / "later"):
+        assert unpack_quietly(home, file, user_server)[1]["entities"] >= (file.name != "newer backup")
+
     ingest(home, write_dump(tmp_path, 2), user_server, train=False)
     train(home, user_server)
     with open_graph(home, home.live(), user_server) as graph:
-        assert len(list_own(graph)) == 3 and list(home.builds.iterdir()) == [graph.build.path]
+        titles = [row.entity.title for row in list_own(graph)]
+        assert titles == ["Acme", "Globex", "Hooli", "Initech", "Venus", "Zorblax Labs"]
+        assert list(home.builds.iterdir()) == [graph.build.path]
 
 
 def test_a_killed_unpack_leaves_the_old_knowledge_base_and_resumes(maker, plain, taker, user_server):
@@ -282,6 +296,15 @@ def test_a_home_on_a_read_only_disk_links_and_refuses_changes(maker, tmp_path):
     scenario = [Path(__file__).parents[1] / "read_only_scenario.py", home.path, tmp_path / "mounted"]
     environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
     subprocess.run([*own_mounts, sys.executable, *scenario, tmp_path / "pack"], env=environment, check=True)
+
+
+def test_a_packed_document_cannot_name_a_pipeline_to_load(plain):
+    record = json.loads(members_of(plain.with_name("whole"))["user/indexed.jsonl"])
+    options = record["state"]["options"]
+    record["state"]["options"] = json.dumps(json.loads(options) | {"ner": "a_package"})
+    record["content"]["owner"] = 1
+    stored = record_of(record)
+    assert stored.state["options"] == options and "owner" not in stored.content
 
 
 catalogues = st.dictionaries(st.sampled_from("abcd"), st.sampled_from("xyz"))

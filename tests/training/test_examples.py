@@ -2,7 +2,9 @@
 
 import random
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from small_wikis import QUICK, QUIET, build
 
@@ -10,7 +12,7 @@ from elgraph import Linker
 from elgraph.embeddings.pages import index_titles
 from elgraph.linker.models import Models
 from elgraph.linker.pipeline import Pipeline
-from elgraph.training.stages import TrainingRun, held_out_batches
+from elgraph.training.stages import STAGES, TrainingRun, held_out_batches
 
 SENTENCES = ["They camped near {}.", "The road goes on to {} from here.", "A market is held in {} each week."]
 
@@ -58,6 +60,36 @@ def test_a_town_that_is_only_spelt_like_one_with_a_page_is_nil(wiki, first):
     found = links(linker, [*map(one_letter_off, towns[first::2])])
     assert {(link.title, link.type) for link in found} == {(None, "place")}
     assert min(link.confidence for link in found) > 0.5
+
+
+def test_a_large_wikis_sample_and_pool_give_the_models_of_a_small_ones_ways(wiki, tmp_path, monkeypatch):
+    graph = wiki[0].graph
+    settings = replace(QUICK, scorer_mentions=20, ranker_mentions=20, tagger_characters=9_000)
+    monkeypatch.setattr("elgraph.training.run._LEXICON_CHARACTERS", 9_000)
+    stages = dict(STAGES)
+
+    def files(folder, workers):
+        run = TrainingRun(
+            graph.build, graph, shutil.copytree(graph.build.models, folder), settings, QUIET, workers
+        )
+        stages["corpus"](run)
+        for name in ("id", "structure"):
+            np.save(run.work / f"{name}_rows.npy", np.zeros(graph.entity_count, np.int32))
+        np.save(
+            folder / "word_vectors.npy", np.random.default_rng(0).random((1000, 48), np.float32)[: size(run)]
+        )
+        for name in ("entity profiles", "entity types", "names"):
+            stages[name](run)
+        return run.sample_folder.exists(), {each.name: each.read_bytes() for each in folder.glob("*.npy")}
+
+    def size(run):
+        return len(np.load(run.folder / "word_counts.npy"))
+
+    monkeypatch.setattr("elgraph.training.vectors._WORTH_SAMPLING", 0)
+    is_sampled, small = files(tmp_path / "small", 1)
+    monkeypatch.setattr("elgraph.training.vectors._WORTH_SAMPLING", 1)
+    monkeypatch.setattr("elgraph.training.run._WORTH_A_POOL", 0)
+    assert not is_sampled and files(tmp_path / "large", 2) == (True, small)
 
 
 def test_another_process_makes_the_same_examples(wiki, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from elgraph.build.checkpoints import Checkpoint, Training, sync_folder
 from elgraph.build.disk import bytes_for_models, require_free_space
 from elgraph.build.given_types import kept_types, match_types
 from elgraph.build.labels import kept_labels
-from elgraph.build.summary import NOT_TUNED
+from elgraph.build.summary import GIVEN_TYPES, NOT_TUNED
 from elgraph.build.switching import delete_unused_models, live_or_none, server_of
 from elgraph.embeddings.pages import count_characters
 from elgraph.errors import InputError, KnowledgeBaseError
@@ -70,8 +70,8 @@ def train_models(
         given, report = match_types(graph, types)
         run = TrainingRun(build, graph, folder, settings, progress, workers, given)
         if report:
-            progress.note(f"Your types: {report}.")
-            run.record({"Your types": report})
+            progress.note(f"{GIVEN_TYPES}: {report}.")
+            run.record({GIVEN_TYPES: report})
         for name, stage in stages:
             if name not in done:
                 progress.stage(name)

@@ -4,7 +4,7 @@ import json
 
 from elgraph.home import Build
 
-NOT_TUNED = "Not tuned on your labels"
+NOT_TUNED, GIVEN_TYPES = "Not tuned on your labels", "Your types"
 _COUNTS = {
     "articles": "Articles",
     "entities": "Entities",

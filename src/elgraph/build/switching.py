@@ -109,9 +109,9 @@ def finish_switch(
 ) -> None:
     """All that is left to do once the pointer has moved. Safe to repeat."""
     clean_up(home, server, progress)
-    shutil.rmtree(checkpoint.build().packed_data, ignore_errors=True)
     checkpoint.state, checkpoint.training = "finished", None
     checkpoint.save()
+    shutil.rmtree(checkpoint.build().packed_data, ignore_errors=True)
 
 
 def clean_up(home: Home, server: ServerSettings | None, progress: Progress) -> None:

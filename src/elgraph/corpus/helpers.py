@@ -33,7 +33,7 @@ def map_with_helpers[Item, Result](
     items: Iterable[Item],
     helpers: int,
 ) -> Generator[Result]:
-    """Results in order. This process works on while helpers `prepare`, and does the work of any that dies."""
+    """Results in order. This process works on while helpers `prepare`, and redoes what they fail at."""
     rest, busy, started = iter(items), 0.0, time.monotonic()
     for item in rest:
         before = time.monotonic()
@@ -55,23 +55,27 @@ def _shared[Item, Result](
     helpers: int,
 ) -> Iterator[Result]:
     pending: deque[tuple[Item, Future[Result]]] = deque()
+    failures: list[Exception] = []  # of reading, which wait for the results before them
 
     def oldest() -> Result:
         item, future = pending.popleft()
-        try:
-            return future.result()
-        except BrokenExecutor:
-            return here(item)
+        # If the fault is the item's, it is raised again here.
+        return here(item) if future.exception() else future.result()
 
     def done_here(item: Item) -> Future[Result]:
         future: Future[Result] = Future()
         future.set_result(here(item))
         return future
 
-    with disposable_pool(helpers) as pool:
-        starts = [pool.submit(prepare) for _ in range(helpers)]
+    def until_failure() -> Iterator[Item]:
         try:
-            for item in items:
+            yield from items
+        except Exception as error:
+            failures.append(error)
+
+    with disposable_pool(helpers, prepare) as (pool, starts):
+        try:
+            for item in until_failure():
                 ready = sum(start.done() and not start.exception() for start in starts)
                 sent = None
                 if sum(not future.done() for _, future in pending) < _AHEAD * ready:
@@ -85,3 +89,5 @@ def _shared[Item, Result](
         finally:
             # A helper that is killed while it sends a result would leave the pool waiting for the rest.
             wait([future for _, future in pending])
+    if failures:
+        raise failures[0]

@@ -6,10 +6,10 @@ from elgraph.graph.queries import Graph
 from elgraph.graph.schema import node_marks
 from elgraph.graph.server.config import DATABASE
 from elgraph.graph.server.local_server import LocalServer, ServerStatus
-from elgraph.home import Build, Home
+from elgraph.home import Build, Home, is_read_only
 from elgraph.progress import Progress
 
-__all__ = ["ServerSettings", "connect", "open_graph"]
+__all__ = ["ServerSettings", "catch_up", "connect", "open_graph"]
 
 
 def open_graph(
@@ -42,6 +42,12 @@ def open_graph(
     except BaseException:
         connection.close()
         raise
+
+
+def catch_up(graph: Graph) -> None:
+    """Let the graph of a read-only home show what has been written to that home elsewhere."""
+    if graph.build.on_local_server and is_read_only(graph.build.store):
+        LocalServer(graph.home, graph.build).start()
 
 
 def connect(

@@ -23,7 +23,7 @@ from elgraph.documents import (
 from elgraph.entity_types import TYPES, type_key
 from elgraph.errors import ElgraphError, InputError
 from elgraph.formats.linked_document import LinkedDocument
-from elgraph.graph.connection import ServerSettings, open_graph
+from elgraph.graph.connection import ServerSettings, catch_up, open_graph
 from elgraph.graph.own.name_filter import NameFilter
 from elgraph.graph.queries import Graph
 from elgraph.graph.version import graph_version, recorded_edition
@@ -249,6 +249,7 @@ class Linker:
                     edited = isinstance(error, EntitiesChangedError) and self.graph.revision() != revision
                     if self.home.live() == live and not edited:
                         raise
+                    self._edition = None
                 else:
                     # A replaced graph is deleted at once, so it may have answered only in part.
                     if self.home.live() == live:
@@ -263,6 +264,8 @@ class Linker:
         edition = recorded_edition(graph.build) if graph.build.on_local_server else None
         if self._pipeline and edition and edition == self._edition:
             return self._pipeline
+        if self._pipeline and edition:
+            catch_up(graph)
         revision = graph.revision()
         if self._pipeline is None or revision != self._revision:
             names = self._pipeline.catalogue.filter if self._pipeline else NameFilter()

@@ -1,6 +1,6 @@
 """A pack's entities and corrections in a home that has some already.
 
-What the user has added, changed or removed since the last pack stays so. The rest becomes the new pack's.
+A pack updates only what the same maker's last pack brought, and the user has not touched since.
 """
 
 import hashlib
@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any, NamedTuple
 
 from elgraph.build.checkpoints import brought_file
 from elgraph.graph import corrections, own_entities
@@ -19,19 +20,34 @@ from elgraph.home import Build, write_atomically
 Digests = dict[str, str]  # by a row's key
 
 
+class Merge(NamedTuple):
+    kept: Counter[str]  # how many things of the home's overrule the pack
+    withdrawn: int  # the entities and corrections that the maker's last pack had, and this one lacks
+
+
 def merge_catalogue(
-    graph: Graph, entities: list[StoredEntity], corrected: list[StoredCorrection], previous: Build | None
-) -> Counter[str]:
-    """Returns how many of the home's overrule the pack."""
-    brought: Digests = {}
+    graph: Graph,
+    entities: list[StoredEntity],
+    corrected: list[StoredCorrection],
+    maker: str,
+    previous: Build | None,
+) -> Merge:
+    record: dict[str, Any] = {}
     with suppress(FileNotFoundError):
-        brought = json.loads(brought_file(previous).read_bytes()) if previous else {}
-    rows, kept_rows = merged(entities, own_entities.settled_rows(graph), brought)
+        record = json.loads(brought_file(previous).read_bytes()) if previous else {}
+    brought: Digests = record["rows"] if record.get("maker") == maker else {}
+    rows, stored = own_entities.settled_rows(graph), corrections.all_corrections(graph)
+    offered, present = digests(entities) | digests(corrected), digests(rows) | digests(stored)
+    rows, kept_rows = merged(entities, rows, brought)
     own_entities.put_rows(graph, rows)
-    stored, kept_corrections = merged(corrected, corrections.all_corrections(graph), brought)
+    stored, kept_corrections = merged(corrected, stored, brought)
     corrections.put_corrections(graph, stored)
-    write_atomically(brought_file(graph.build), json.dumps(digests(entities) | digests(corrected)))
-    return +Counter({"entities": kept_rows, "corrections": kept_corrections})
+    # What is the user's stays theirs, even if a pack holds it too.
+    mine = {key for key, digest in present.items() if digest != brought.get(key)}
+    bringing = {key: digest for key, digest in offered.items() if key not in mine}
+    write_atomically(brought_file(graph.build), json.dumps({"maker": maker, "rows": bringing}))
+    kept = Counter({"entities": kept_rows, "corrections": kept_corrections})
+    return Merge(+kept, len(present.keys() - mine - offered.keys()))
 
 
 def merged[Row: (StoredEntity, StoredCorrection)](

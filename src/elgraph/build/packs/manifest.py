@@ -21,6 +21,7 @@ _PATTERNS = {
     "build": r"\d{8}-\d{6}-[0-9a-f]{6}",
     "models": MODELS_PREFIX + r"[0-9a-f]{8}",
     "edition": r"[0-9a-f]{1,8}",
+    "maker": r"[0-9a-f]{16}",
     "wiki": r".*",
     "language": r".+",
     "base_url": r"https?://.+",
@@ -39,6 +40,7 @@ class Manifest:
     base_url: str
     case_sensitive: bool
     summary: dict[str, Any]
+    maker: str  # the same in all packs of one home
     size: int  # of the other files, in bytes
 
     def to_json(self) -> bytes:

@@ -1,5 +1,6 @@
 """Writing the live knowledge base to one file."""
 
+import hashlib
 import json
 import os
 import re
@@ -11,11 +12,14 @@ from typing import IO
 from elgraph.build.packs.archive import check_destination, size_of, write_archive
 from elgraph.build.packs.manifest import MANIFEST, MODEL_FILE, TABLES, Manifest
 from elgraph.build.packs.user_files import Lines, catalogue_files, document_files, label_files
+from elgraph.build.summary import GIVEN_TYPES, NOT_TUNED
 from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.version import graph_edition, version_of
 from elgraph.home import Build, Home, is_read_only
 from elgraph.progress import Progress
+
+_RECORD = "models/models.json"
 
 
 def pack(
@@ -56,9 +60,10 @@ def pack(
                     )
                 users |= spooled(document_files(graph) if documents else {})
                 users |= spooled(label_files(home) if labels else {})
-        contents = {**members, **users}
+        contents = {**members, **users, _RECORD: scratch()}
+        contents[_RECORD].write(_without_quotations(members[_RECORD].read()))
         size, manifest = sum(map(size_of, contents.values())), scratch()
-        manifest.write(_manifest(build, edition, size).to_json())
+        manifest.write(_manifest(home, build, edition, size).to_json())
         with progress.task(f"Writing {path.name}", size) as advance:
             write_archive(path, {MANIFEST: manifest, **contents}, advance)
     return version_of(build, edition)
@@ -77,7 +82,16 @@ def _files(build: Build) -> dict[str, Path]:
     return tables | {f"models/{file.name}": file for file in models}
 
 
-def _manifest(build: Build, edition: str, size: int) -> Manifest:
+def _without_quotations(models_record: bytes) -> bytes:
+    """These lines of the report may quote the user's labels."""
+    record = json.loads(models_record)
+    for line in (GIVEN_TYPES, NOT_TUNED):
+        record["report"].pop(line, None)
+    return json.dumps(record, indent=1).encode()
+
+
+def _manifest(home: Home, build: Build, edition: str, size: int) -> Manifest:
     assert build.models is not None
     site = (build.wiki, build.language, build.base_url, build.case_sensitive)
-    return Manifest(build.first_id, build.models.name, edition, *site, build.summary, size)
+    maker = hashlib.blake2b(home.owner.encode(), digest_size=8).hexdigest()
+    return Manifest(build.first_id, build.models.name, edition, *site, build.summary, maker, size)

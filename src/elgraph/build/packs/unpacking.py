@@ -14,7 +14,7 @@ from elgraph.build.checkpoints import Checkpoint, sync_folder
 from elgraph.build.disk import bytes_for_store, require_free_space
 from elgraph.build.packs.archive import open_archive
 from elgraph.build.packs.manifest import MANIFEST, MAX_MANIFEST_BYTES, MEMBER, Manifest
-from elgraph.build.packs.user_files import take_in
+from elgraph.build.packs.user_files import Labels, take_in
 from elgraph.build.stages import building, load, resume_or_start
 from elgraph.build.switching import check_old_graph, clean_up, go_live, live_or_none
 from elgraph.errors import InputError, KnowledgeBaseError
@@ -121,6 +121,7 @@ def _load_and_go_live(
         types = Models.of(build).entities.types
     except KnowledgeBaseError as error:
         raise ValueError(str(error).partition(" Make them again")[0]) from error
+    labels = Labels(build)
     load(home, checkpoint, server, progress)
     with open_graph(home, build, server) as graph:
         write_types(graph, types, progress)
@@ -128,9 +129,15 @@ def _load_and_go_live(
 
     def add_the_packs_data(graph: Graph) -> None:
         with progress.task("Adding the pack's entities and documents"):
-            kept.update(take_in(build.packed_data, graph, manifest.edition, previous))
+            merge = take_in(graph, manifest, previous)
+        kept.update(merge.kept)
+        if merge.withdrawn:
+            progress.note(
+                f"Entities and corrections that only the last pack had, and that go: {merge.withdrawn:,}."
+            )
 
     # Live already, if it was stopped just after the switch.
     is_live = previous is not None and previous.id == build.id
     go_live(home, checkpoint, build, server, progress, before_switch=None if is_live else add_the_packs_data)
+    labels.add_to(home)
     return build, kept

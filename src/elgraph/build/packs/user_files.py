@@ -1,15 +1,15 @@
 """The user's data in a pack, as files of JSON Lines, and how it joins what a home already has."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from elgraph.build.given_types import keep_types, kept_types
 from elgraph.build.labels import keep_labels, kept_labels, labelled_document
-from elgraph.build.packs.catalogue import merge_catalogue
+from elgraph.build.packs.catalogue import Merge, merge_catalogue
+from elgraph.build.packs.manifest import Manifest
 from elgraph.build.review_choices import Choice, Choices
 from elgraph.formats.type_files import checked_types
 from elgraph.graph import corrections, own_entities, saved
@@ -47,18 +47,14 @@ def label_files(home: Home) -> dict[str, Lines]:
     }
 
 
-def take_in(folder: Path, graph: Graph, edition: str, previous: Build | None) -> Counter[str]:
-    """Add a pack's data to a graph that holds the home's. Returns how often the home's stayed instead."""
-
-    def lines(name: str) -> Iterator[Any]:
-        if (file := folder / f"{name}.jsonl").exists():
-            with file.open("rb") as stream:
-                yield from map(json.loads, stream)
-
+def take_in(graph: Graph, manifest: Manifest, previous: Build | None) -> Merge:
+    """Add a pack's catalogue and documents to a graph that holds the home's."""
+    lines = partial(_lines, graph.build)
     entities = [stored_entity(values, None) for values in lines("entities")]
-    kept = merge_catalogue(graph, entities, [*map(StoredCorrection.of, lines("corrections"))], previous)
+    corrected = [*map(StoredCorrection.of, lines("corrections"))]
+    kept, withdrawn = merge_catalogue(graph, entities, corrected, manifest.maker, previous)
     if not kept:
-        set_edition(graph, edition)
+        set_edition(graph, manifest.edition)
     present = {document.id: document.saved_at for document in saved.list_documents(graph)}
     for record in lines("saved"):
         if saved_at := present.get(str(record["id"])):
@@ -66,19 +62,31 @@ def take_in(folder: Path, graph: Graph, edition: str, previous: Build | None) ->
         else:
             saved.store_record(graph, json.dumps(record))
     kept["indexed documents"] = add_records(graph, map(record_of, lines("indexed")))
-    _take_labels(lines, graph.home)
-    return +kept
+    return Merge(+kept, withdrawn)
 
 
-def _take_labels(lines: Callable[[str], Iterator[Any]], home: Home) -> None:
-    labels, types = [*map(labelled_document, lines("labels"))], checked_types(dict(lines("types")))
-    if labels:
-        mine = kept_labels(home)
-        texts = {document.text for document in mine}
-        keep_labels(home, [document for document in labels if document.text not in texts] + mine)
-    if types:
-        keep_types(home, types | kept_types(home))
-    Choices(home).add_missing(
-        (name, text, {(start, end): Choice(*choice) for start, end, *choice in choices})
-        for name, text, choices in lines("choices")
-    )
+class Labels:
+    """A pack's, which are read before its build goes live, and join the home's only after that."""
+
+    def __init__(self, build: Build) -> None:
+        self._documents = [*map(labelled_document, _lines(build, "labels"))]
+        self._types = checked_types(dict(_lines(build, "types")))
+        self._choices = [
+            (str(name), str(text), {(int(start), int(end)): Choice(*rest) for start, end, *rest in choices})
+            for name, text, choices in _lines(build, "choices")
+        ]
+
+    def add_to(self, home: Home) -> None:
+        if self._documents:
+            mine = kept_labels(home)
+            texts = {document.text for document in mine}
+            keep_labels(home, [document for document in self._documents if document.text not in texts] + mine)
+        if self._types:
+            keep_types(home, self._types | kept_types(home))
+        Choices(home).add_missing(self._choices)
+
+
+def _lines(build: Build, name: str) -> Iterator[Any]:
+    if (file := build.packed_data / f"{name}.jsonl").exists():
+        with file.open("rb") as stream:
+            yield from map(json.loads, stream)

@@ -105,6 +105,9 @@ def record_of(fields: dict[str, Any]) -> Record:
         if name in _CONTENT or name.startswith(META_PREFIX)
     }
     state = {name: fields["state"][name] for name in _STATE}
+    # A refresh would load whatever spaCy pipeline this names, and so run its code.
+    options = json.loads(state["options"])
+    state["options"] = json.dumps({name: value for name, value in options.items() if name != "ner"})
     return Record(str(fields["id"]), content, state, [*map(_passage, fields["passages"])])
 
 

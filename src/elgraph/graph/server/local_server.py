@@ -83,6 +83,8 @@ class LocalServer:
         """The server of a client that has lost it, started again if it has died and its build is live."""
         if (status := self.status()) or not self._is_live():
             return status
+        if self._is_copy:
+            return self.start()  # Whoever made the build live could not start this server.
         self._require_store()
         with self._locked():
             if (status := self._started()) or not self._is_live():
@@ -164,6 +166,7 @@ class LocalServer:
         return settings | ({"server.databases.default_to_read_only": "true"} if self._is_copy else {})
 
     def _refresh_copy(self) -> None:
+        read_only.copy_of(self.home, self._build)  # `db stop` may have deleted the folder
         with self._locked():
             if not read_only.is_current(self._original, self.store):
                 with self._progress.task("Copying the read-only graph to a temporary folder"):
