@@ -4,8 +4,7 @@ from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.bolt import Connection, ServerSettings
 from elgraph.graph.queries import Graph
 from elgraph.graph.schema import node_marks
-from elgraph.graph.server.config import DATABASE
-from elgraph.graph.server.local_server import LocalServer, ServerStatus
+from elgraph.graph.server.local_server import LocalServer
 from elgraph.home import Build, Home, is_read_only
 from elgraph.progress import Progress
 
@@ -58,7 +57,7 @@ def connect(
     if server is not None:
         return Connection(server, scope)
     local = LocalServer(home, build, progress)
-    return Connection(_login(local.start()), scope, _LocalKeeper(local))
+    return Connection(local.start().login, scope, _LocalKeeper(local))
 
 
 class _LocalKeeper:
@@ -66,14 +65,10 @@ class _LocalKeeper:
         self._server = server
 
     def locate(self) -> ServerSettings | None:
-        return _login(status) if (status := self._server.revive()) else None
+        return status.login if (status := self._server.revive()) else None
 
     def replace(self, failed_at: float) -> None:
         self._server.restart(failed_at)
 
     def give_up(self, failed_at: float) -> DatabaseError:
         return self._server.give_up(failed_at)
-
-
-def _login(status: ServerStatus) -> ServerSettings:
-    return ServerSettings(status.uri, status.username, status.password, DATABASE)

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import psutil
 from filelock import FileLock
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
+from elgraph.graph.bolt import Connection, ServerSettings
 from elgraph.graph.server import config, jars, java, read_only
 from elgraph.graph.server.config import DATABASE, HOST, MEGABYTE, USERNAME, Ports
 from elgraph.graph.server.reserve import keep_room
@@ -19,6 +20,7 @@ from elgraph.progress import Progress
 
 # Recovery after a crash counts as starting.
 _START_SECONDS = 600
+_INDEX_SECONDS = 3600
 _PORT_ATTEMPTS = 3
 # How long the clients of a server that cannot start leave it alone.
 _RETRY_SECONDS = 30
@@ -35,6 +37,10 @@ class ServerStatus:
     password: str = field(repr=False)
     password_file: Path
 
+    @property
+    def login(self) -> ServerSettings:
+        return ServerSettings(self.uri, self.username, self.password, DATABASE)
+
 
 class LocalServer:
     lock_file = jars.LOCK_FILE
@@ -43,7 +49,7 @@ class LocalServer:
     def __init__(self, home: Home, build: Build, progress: Progress | None = None) -> None:
         self.home = home
         self._original = build.store.resolve()
-        self._is_copy = is_read_only(self._original)
+        self._is_copy = self._refuses_writes = is_read_only(self._original)
         self.store = read_only.copy_of(home, build) if self._is_copy else self._original
         self._build = build
         # Each launch writes this file and `stop` deletes it, so a server that has it and is gone has died.
@@ -163,14 +169,24 @@ class LocalServer:
     def settings(self, ports: Ports) -> dict[str, str]:
         settings = config.server_settings(ports, config.page_cache_size(self.store))
         # What is written to a copy would be lost.
-        return settings | ({"server.databases.default_to_read_only": "true"} if self._is_copy else {})
+        return settings | ({"server.databases.default_to_read_only": "true"} if self._refuses_writes else {})
 
     def _refresh_copy(self) -> None:
         read_only.copy_of(self.home, self._build)  # `db stop` may have deleted the folder
         with self._locked():
             if not read_only.is_current(self._original, self.store):
                 with self._progress.task("Copying the read-only graph to a temporary folder"):
-                    read_only.refresh(self._original, self.store)
+                    read_only.refresh(self._original, self.store, self._recover_copy)
+
+    def _recover_copy(self) -> None:
+        """Neo4j may have to fill indexes again, which it does only in a database that takes writes."""
+        self._refuses_writes = False
+        try:
+            with closing(Connection(self._launch().login, {})) as connection:
+                connection.run("CALL db.awaitIndexes($seconds)", seconds=_INDEX_SECONDS)
+        finally:
+            self._refuses_writes = True
+            java.stop_all(self.store)
 
     def _is_live(self) -> bool:
         with suppress(KnowledgeBaseError):

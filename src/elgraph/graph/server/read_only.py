@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,8 +49,8 @@ def is_current(store: Path, copy: Path) -> bool:
     return False
 
 
-def refresh(store: Path, copy: Path) -> None:
-    """Replace `copy` and those of earlier builds."""
+def refresh(store: Path, copy: Path, recover: Callable[[], None]) -> None:
+    """Replace `copy` and those of earlier builds. Its server may never have stopped, hence `recover`."""
     for other in copy.parent.iterdir():
         if other != copy:
             _delete(other)
@@ -70,6 +71,7 @@ def refresh(store: Path, copy: Path) -> None:
         shutil.copyfile(file, target)
     if _state(store) != state:
         raise DatabaseError(f"Another program changed {store} while it was copied. Try again.")
+    recover()
     write_atomically(copy / _SOURCE_FILE, state)
 
 
