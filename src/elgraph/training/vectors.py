@@ -30,7 +30,7 @@ def read_corpus(run: TrainingRun) -> None:
     run.work.mkdir(exist_ok=True)
     index_titles(run.build.tables, run.work)
     index_names(run.build.tables, run.work)
-    shards, reading = shard_files(run.build.shards), {"work": run.work, "language": run.build.language}
+    shards, work, language = shard_files(run.build.shards), run.work, run.build.language
     with open_executor(run.workers) as executor:
 
         def over[Result](label: str, job: Callable[[Path], Result], files: list[Path]) -> Iterator[Result]:
@@ -46,8 +46,9 @@ def read_corpus(run: TrainingRun) -> None:
                     "Sampling pages", partial(write_sample, folder=run.sample_folder, share=(0, end)), shards
                 )
             )
-        list(over("Splitting pages into words", partial(write_part, share=run.corpus, **reading), shards))
-        counting = partial(count_names, share=run.lexicon_sample, **reading)
+        splitting = partial(write_part, work=work, share=run.corpus, language=language)
+        list(over("Splitting pages into words", splitting, shards))
+        counting = partial(count_names, work=work, share=run.lexicon_sample, language=language)
         save_counts(run.work, over("Counting names in text", counting, run.sample_shards))
     settings = run.settings
     vocabulary = count_vocabulary(
