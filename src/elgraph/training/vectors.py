@@ -73,7 +73,9 @@ def train_joint_vectors(run: TrainingRun) -> None:
         for part in read_parts(run.work, vocabulary)
         for stream in expanded_sentences(part, tokens, rng)
     )
-    with run.progress.task("Training word and entity vectors", run.skipgram_epochs) as advance:
+    # gensim tells nothing during an epoch, so a bar for one would never move.
+    total = run.skipgram_epochs if run.skipgram_epochs > 1 else None
+    with run.progress.task("Training word and entity vectors", total) as advance:
         vectors = train_skipgram(
             streams,
             len(vocabulary) + len(chosen),
