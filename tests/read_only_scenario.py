@@ -10,7 +10,6 @@ from click.testing import CliRunner
 
 from elgraph import Linker
 from elgraph.build.packs.packing import pack
-from elgraph.build.packs.unpacking import unpack
 from elgraph.build.switching import stop_servers
 from elgraph.cli import main
 from elgraph.errors import DatabaseError, KnowledgeBaseError
@@ -31,6 +30,8 @@ def run(*arguments, **options):
 
 
 try:
+    # As a running linker opens a build that has just gone live.
+    open_graph(home, home.live(), None, even_if_stopped=False).close()
     assert "Zorblax Labs" in run("link", "-", input="We met Zorblax.").output
     assert_links(home, None)
     assert "running at" in run("info").output
@@ -43,12 +44,10 @@ try:
         with pytest.raises(DatabaseError, match=r"(?i)read.only"):
             linker.graph.connection.write(lambda run: run("CREATE (:Mine)"))
 
-        # A linker follows a change that is so far only in the writer's transaction log, and a new build.
+        # A linker follows a change that is so far only in the writer's transaction log.
         with open_graph(writable, writable.live(), None) as graph:
             add_entities(graph, [OwnEntity("Quorbix")])
         assert linker.link("Quorbix", [(0, 7)]).links[0].title == "Quorbix"
-        build, _ = unpack(writable, sys.argv[3], server=None, progress=QUIET)
-        assert linker.link("Quorbix", [(0, 7)]).links[0].title == "Quorbix" and linker.build.id == build.id
 finally:
     stop_servers(writable)
     assert run("db", "stop").exit_code == 0

@@ -36,7 +36,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elgraph import Linker
-from elgraph.build.given_types import kept_types
+from elgraph.build.given_types import keep_types, kept_types
 from elgraph.build.labels import keep_labels, kept_labels
 from elgraph.build.packs.catalogue import digests, merged
 from elgraph.build.packs.packing import pack
@@ -97,12 +97,13 @@ def maker(tmp_path_factory):
     folder = tmp_path_factory.mktemp("maker")
     home = Home.at(folder / "home")
     try:
+        home.path.mkdir()
+        keep_types(home, {"Mars": "place", "hushhush": "person"})
         start_in_january(home, None, folder)
         with open_graph(home, home.live(), None) as graph:
             add_entities(graph, [OwnEntity("Acme", id="c1", type="customer", meta={"tier": 1})])
             add_corrections(graph, [Correction("Saturn", to="Copper"), Correction("Jupiter", nil=True)])
         keep_labels(home, [GoldDocument("g", "Mars hushhush", [GoldMention(0, 4, "Mars")])])
-        train(home, None, types={"Mars": "place", "hushhush": "person"})
         Choices(home).set("r", "Venus hushhush", (0, 5), Choice("wiki:Venus", "Venus"))
         pack(home, folder / "plain", server=None, progress=QUIET)
         pack(home, folder / "whole", server=None, documents=True, labels=True, progress=QUIET)

@@ -8,7 +8,7 @@ from elgraph.cli.options import chosen_home, chosen_progress, chosen_server, exa
 from elgraph.cli.output import print_line, print_rows
 
 
-@click.command(epilog=examples("pack news.elgraph", "pack backup.elgraph --documents --labels"))
+@click.command(epilog=examples("pack news.pack", "pack backup.pack --documents --labels"))
 @click.argument("file")
 @click.option("--documents", is_flag=True, help="Also your saved and indexed documents, with their texts.")
 @click.option("--labels", is_flag=True, help="Also your tuning labels, types and review choices, with texts.")
@@ -44,7 +44,7 @@ def pack(file: str, documents: bool, labels: bool) -> None:
     )
 
 
-@click.command(epilog=examples("unpack news.elgraph", "unpack news.elgraph --home ./news"))
+@click.command(epilog=examples("unpack news.pack", "unpack news.pack --home ./news"))
 @click.argument("file")
 @knowledge_base_options
 def unpack(file: str) -> None:
