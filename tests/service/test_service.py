@@ -312,10 +312,11 @@ def test_503_while_neo4j_is_down_and_recovery_by_itself(client, trained_home, pa
     home = Home.at(trained_home)
     server, body = LocalServer(home, home.live()), {"text": TEXTS[0]}
     password, before = server.status().password, client.post("/link", json=body).json()
+    uncached = "We met Vrolnik Dastavy there."
     server.stop()
     try:
         for response in (
-            client.post("/link", json=body),
+            client.post("/link", json={"text": uncached}),
             client.get("/health"),
             client.get("/entities/Alabama"),
         ):
@@ -323,7 +324,7 @@ def test_503_while_neo4j_is_down_and_recovery_by_itself(client, trained_home, pa
             assert "Neo4j" in response.text
             assert password not in response.text
         page.goto(str(client.base_url))
-        page.fill("#text", "Troy")
+        page.fill("#text", uncached)
         page.click("#link")
         expect(page.locator("#problem")).to_contain_text("Neo4j")
         assert not re.search("Errno|refused|driver", page.text_content("#problem"))
