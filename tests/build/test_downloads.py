@@ -161,20 +161,20 @@ def fits(home, mirror, monkeypatch):
 
 
 def test_a_download_needs_room_for_the_whole_build(fits, user_server):
-    # docs/speed.md expects about 75 GB for this build, beside its dump.
-    assert not fits(25 + 60) and fits(25 + 80)
-    assert fits(25 + 68, train=False) and not fits(25 + 68)
+    # docs/speed.md expects about 70 GB for this build, beside its dump.
+    assert not fits(25 + 65) and fits(25 + 90)
+    assert fits(25 + 78, train=False) and not fits(25 + 78)
     assert fits(25 + 40, server=user_server, train=False)
 
 
 def test_what_is_downloaded_is_not_asked_for_again(fits, cache):
-    assert not fits(85)
+    assert not fits(105)
     partial = cache / "dumps/xxwiki-20260101/xxwiki-20260101-pages-articles-multistream.xml.bz2.partial"
     partial.parent.mkdir(parents=True)
     with partial.open("wb") as sparse:
         sparse.truncate(20 * GB)
     try:
-        assert fits(85)
+        assert fits(105)
     finally:
         partial.unlink()
 
@@ -194,12 +194,12 @@ def test_two_disks_each_hold_their_own_part(fits, tmp_path, monkeypatch):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
         monkeypatch.setattr("elgraph.build.downloads.cache_folder", lambda: Path(other))
         assert fits(100, 26)
-        assert not fits(1000, 24) and not fits(70, 1000)
+        assert not fits(1000, 24) and not fits(80, 1000)
 
 
 @pytest.mark.parametrize(
     ("megabytes", "peak"),
-    [(146, 485), (0.7, 22)],  # measured: the English sample without red links, and the Latgalian Wikipedia
+    [(146, 523), (0.7, 22)],  # measured: the English sample without red links, and the Latgalian Wikipedia
 )
 def test_the_estimate_is_near_what_real_builds_take(megabytes, peak):
     estimate = disk.bytes_for_build(megabytes * 1e6, on_local_server=True, corpus_characters=None)

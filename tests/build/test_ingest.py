@@ -259,7 +259,7 @@ def test_training_needs_a_knowledge_base(home):
 
 def test_a_dump_too_large_for_the_disk_is_refused_before_it_is_read(home, january):
     with january.open("r+b") as sparse:
-        sparse.truncate(4 * shutil.disk_usage(january).free + 10**9)
+        sparse.truncate(3 * shutil.disk_usage(january).free + 10**9)
     try:
         with pytest.raises(KnowledgeBaseError, match=r"needs about .* GB is free"):
             ingest(home, january, None)

@@ -9,9 +9,9 @@ from pathlib import Path
 from elgraph.errors import DatabaseError, InputError, KnowledgeBaseError
 
 XML_BYTES_PER_COMPRESSED_BYTE = 4
-# What a compressed byte of articles grows into in a whole wiki. The values lean low, so as not to refuse a
-# build that fits: each later stage checks again, with the true counts.
-COUNTED_BYTES, STORE_BYTES, TEXT_CHARACTERS, ENTITIES = 1.3, 1.3, 1.5, 280e-6
+# What a compressed byte of articles grows into in a whole wiki. Each later stage checks again, with the
+# true counts.
+COUNTED_BYTES, STORE_BYTES, TEXT_CHARACTERS, ENTITIES = 1.5, 1.5, 1.5, 280e-6
 # At the peak of an import, when its input files lie beside the store.
 STORE_BYTES_PER_NODE, STORE_BYTES_PER_RELATIONSHIP = 430, 45
 MODEL_BYTES_PER_ENTITY = 1000
