@@ -27,9 +27,9 @@ def guessed_counts(dumps: Sequence[Path]) -> dict[str, float]:
 def graph_seconds(counts: Counts, *, on_local_server: bool) -> dict[str, float]:
     nodes, links = counts["entities"] + counts["names"], counts["links"]
     return {
-        READING: 6e-8 * counts["characters"] + 4e-6 * links,
+        READING: 6e-8 * counts["characters"] + 5.5e-6 * links,
         COUNTING: 4e-6 * nodes + 2e-6 * links,
-        LOADING: 10 + 1.5e-5 * nodes + 4e-6 * links if on_local_server else 4e-5 * (nodes + links),
+        LOADING: 10 + 1.5e-5 * nodes + 2e-6 * links if on_local_server else 4e-5 * (nodes + links),
     }
 
 
@@ -38,13 +38,14 @@ def training_seconds(counts: Counts, settings: TrainingSettings) -> dict[str, fl
     text = min(all_text, settings.corpus_characters)
     # A wiki gives at most one example for this many characters.
     examples = min(settings.scorer_mentions + settings.ranker_mentions, all_text / 400)
+    misses = 1 + entities / 3e6  # of the processor's cache, among many vectors
     return {
-        "corpus": 1.4e-7 * text + 2.3e-7 * min(all_text, 2e8) + 2e-6 * counts["names"],
-        "word and entity vectors": 4.5e-9 * settings.dimensions * text * settings.epochs_for(text),
+        "corpus": 1.5e-7 * (text + min(all_text, 2e8)) + 8e-6 * counts["names"],
+        "word and entity vectors": 3.7e-9 * settings.dimensions * text * settings.epochs_for(text) * misses,
         "structure vectors": 2e-6
         * min(counts["links"], settings.structure_edges)
         * settings.structure_epochs,
-        "entity profiles": 2e-5 * entities + 4e-8 * text,
+        "entity profiles": 6e-5 * entities + 2e-8 * text,
         "entity types": 5e-5 * entities + 1.5e-7 * min(text, 3e8),
         "wording": 2e-5 * min(settings.wording_links, 3 * counts["links"]),
         "names": 2.5e-6 * counts["names"],

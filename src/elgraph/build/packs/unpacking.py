@@ -12,10 +12,11 @@ import pyarrow as pa
 
 from elgraph.build.checkpoints import Checkpoint, sync_folder
 from elgraph.build.disk import bytes_for_store, require_free_space
+from elgraph.build.durations import LOADING, graph_seconds
 from elgraph.build.packs.archive import open_archive
 from elgraph.build.packs.manifest import MANIFEST, MAX_MANIFEST_BYTES, MEMBER, Manifest
 from elgraph.build.packs.user_files import Labels, take_in
-from elgraph.build.stages import building, load, resume_or_start
+from elgraph.build.stages import building, load, next_build, resume_or_start
 from elgraph.build.switching import check_old_graph, clean_up, go_live, live_or_none
 from elgraph.errors import InputError, KnowledgeBaseError
 from elgraph.graph.connection import ServerSettings, open_graph
@@ -54,9 +55,10 @@ def unpack(
                             _extract(members, manifest, checkpoint, progress)
                         return _load_and_go_live(home, manifest, checkpoint, server, progress)
                 except InputError:
-                    checkpoint.state = "discarded"
-                    checkpoint.save()
-                    clean_up(home, server, progress)
+                    if refused := next_build(home):
+                        refused.state = "discarded"
+                        refused.save()
+                        clean_up(home, server, progress)
                     raise
 
 
@@ -122,6 +124,8 @@ def _load_and_go_live(
     except KnowledgeBaseError as error:
         raise ValueError(str(error).partition(" Make them again")[0]) from error
     labels = Labels(build)
+    seconds = graph_seconds(manifest.summary | {"characters": 0}, on_local_server=server is None)
+    progress.schedule.expect({LOADING: seconds[LOADING]})
     load(home, checkpoint, server, progress)
     with open_graph(home, build, server) as graph:
         write_types(graph, types, progress)
