@@ -130,7 +130,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 @cache
 def _any_word() -> re.Pattern[str]:
-    """For `re`, which is three times as fast as `regex`, but knows no scripts."""
+    """For `re`, which is twice as fast as `regex`, but knows no scripts."""
     codes = np.concatenate([np.arange(each.start, each.stop, dtype="<u4") for each in _SCRIPT_CODES])
     characters = codes.tobytes().decode("utf-32-le")
 
