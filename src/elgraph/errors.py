@@ -21,5 +21,16 @@ class KnowledgeBaseError(ElgraphError):
     """A knowledge base that is missing, busy, or does not fit its models or this version."""
 
 
+class UnusableModelsError(KnowledgeBaseError):
+    """Models that are damaged, or were made for another version or graph."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause} Make them again with `elgraph train`."
+
+
 class DatabaseError(ElgraphError):
     """Neo4j could not be fetched, started, reached or logged in to."""

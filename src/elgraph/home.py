@@ -14,6 +14,7 @@ import platformdirs
 
 from elgraph.errors import KnowledgeBaseError
 from elgraph.versions import HOME_FORMAT, mismatch
+from elgraph.whole_files import write_atomically
 
 EDIT_WAIT_SECONDS = 120
 
@@ -25,31 +26,6 @@ def cache_folder() -> Path:
 
 def is_read_only(folder: Path) -> bool:
     return os.access(folder, os.R_OK) and not os.access(folder, os.W_OK)
-
-
-def sync(path: Path) -> None:
-    """Put a file, or a folder's list of names, on the disk, so that it survives a power cut."""
-    if os.name == "nt" and path.is_dir():
-        return
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def publish(draft: Path, path: Path) -> None:
-    """Give a finished file its name. Even after a power cut, a file of that name is whole."""
-    sync(draft)
-    draft.replace(path)
-    sync(path.parent)
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
-    draft = path.with_name(path.name + ".part")
-    draft.write_text(text, encoding="utf-8")
-    publish(draft, path)
 
 
 @contextmanager

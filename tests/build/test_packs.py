@@ -38,7 +38,7 @@ from hypothesis import strategies as st
 from elgraph import Linker
 from elgraph.build.given_types import keep_types, kept_types
 from elgraph.build.labels import keep_labels, kept_labels
-from elgraph.build.packs.catalogue import digests, merged
+from elgraph.build.packs.catalogue import digests, edited_keys, merged
 from elgraph.build.packs.packing import pack
 from elgraph.build.packs.unpacking import unpack
 from elgraph.build.review_choices import Choice, Choices
@@ -320,6 +320,7 @@ def test_a_merge_is_the_packs_catalogue_with_the_users_edits_made_again(last, mi
 
     edits = {id_: mine.get(id_) for id_ in "abcd" if mine.get(id_) != last.get(id_)}
     expected = {id_: title for id_, title in (theirs | edits).items() if title}
-    result, overruled = merged(rows(theirs), rows(mine), digests(rows(last)))
+    edited = edited_keys(*(digests(rows(each)) for each in (theirs, mine, last)))
+    result, overruled = merged(rows(theirs), rows(mine), edited)
     assert sorted((row.entity.id, row.entity.title) for row in result) == sorted(expected.items())
     assert overruled == sum(expected.get(id_) != theirs.get(id_) for id_ in "abcd")

@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from elgraph.home import Build, Home, sync, write_atomically
+from elgraph.home import Build, Home
 from elgraph.versions import HOME_FORMAT
+from elgraph.whole_files import sync, write_atomically
 
 CHECKPOINT_FILE = "elgraph-build.json"
 MODELS_PREFIX = "elgraph-models-"

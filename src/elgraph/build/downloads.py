@@ -7,7 +7,8 @@ from typing import Any
 
 from elgraph.build.checkpoints import Checkpoint
 from elgraph.build.disk import bytes_in, require_space_to_download
-from elgraph.home import Home, cache_folder, write_atomically
+from elgraph.home import Home, cache_folder
+from elgraph.whole_files import write_atomically
 from elgraph.wiki.remote_dump import RemoteDump
 
 # A guess that leans low: a monthly export also holds talk and user pages, of which nothing is built.

@@ -6,13 +6,13 @@ The rates are those of `benchmarks/scale.py`. `Schedule` scales them by how this
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from elgraph.build.disk import TEXT_CHARACTERS, compressed_size
+from elgraph.build.disk import ENTITIES, TEXT_CHARACTERS, compressed_size
 from elgraph.linker.settings import TrainingSettings
 
 READING, COUNTING, LOADING = "reading the dump", "counting", "loading the graph"
 
 # What a compressed byte of a whole wiki holds, for as long as it is not counted.
-_USUAL_COUNTS = {"entities": 3e-4, "names": 1.2e-3, "links": 9e-3}
+_USUAL_COUNTS = {"entities": ENTITIES, "names": 1.2e-3, "links": 9e-3}
 
 Counts = Mapping[str, float]
 

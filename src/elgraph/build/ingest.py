@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from elgraph.build.checkpoints import read_checkpoints
 from elgraph.build.disk import bytes_for_build
@@ -16,6 +15,7 @@ from elgraph.build.stages import (
     load,
     next_build,
     resume_or_start,
+    server_plan,
     train_and_go_live,
     waiting_build,
 )
@@ -68,7 +68,7 @@ def ingest(
         training = (settings or TrainingSettings()) if train else None
         corpus = training.corpus_characters if training else None
         estimate = partial(bytes_for_build, on_local_server=server is None, corpus_characters=corpus)
-        unfinished, options = next_build(home), _options(server, red_links)
+        unfinished, options = next_build(home), {"red_links": red_links, **server_plan(server)}
         downloads = Downloads(home, sources, unfinished, estimate)
         if unfinished and downloads.are_read() and options.items() <= unfinished.plan.items():
             found, plan = None, unfinished.plan
@@ -145,10 +145,6 @@ def train(
         except NoBetterError as error:
             progress.note(str(error))
             return build
-
-
-def _options(server: ServerSettings | None, red_links: bool | None) -> dict[str, Any]:
-    return {"red_links": red_links, "server": server and [server.uri, server.database]}
 
 
 def _file_marks(found: Sources) -> list[list[str | int]]:

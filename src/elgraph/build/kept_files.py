@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from elgraph.errors import InputError, KnowledgeBaseError
-from elgraph.home import Home, write_atomically
+from elgraph.home import Home
 from elgraph.versions import USER_DATA_FORMAT, mismatch
+from elgraph.whole_files import write_atomically
 
 
 def read_kept[T](home: Home, things: str, convert: Callable[[dict[str, Any]], T]) -> T | None:

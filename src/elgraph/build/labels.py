@@ -18,11 +18,15 @@ def labelled_document(fields: dict[str, Any]) -> GoldDocument:
 
 
 def with_kept_labels(home: Home, new: list[GoldDocument]) -> list[GoldDocument]:
-    """New labels for a text replace its old ones."""
     if not has_answers(new):
         raise InputError('Tuning needs a "title" or a "qid" on each mention, and some have only a "type".')
+    return overlaid(kept_labels(home), new)
+
+
+def overlaid(old: list[GoldDocument], new: list[GoldDocument]) -> list[GoldDocument]:
+    """New labels for a text replace its old ones."""
     texts = {document.text for document in new}
-    return [document for document in kept_labels(home) if document.text not in texts] + new
+    return [document for document in old if document.text not in texts] + new
 
 
 def keep_labels(home: Home, labels: list[GoldDocument]) -> None:

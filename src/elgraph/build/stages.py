@@ -72,6 +72,11 @@ def building(home: Home, progress: Progress) -> Iterator[None]:
                 stop_server(home, checkpoint.build())
 
 
+def server_plan(server: ServerSettings | None) -> dict[str, Any]:
+    """The part of a plan that says where its graph goes."""
+    return {"server": server and [server.uri, server.database]}
+
+
 def resume_or_start(
     home: Home, plan: dict[str, Any], server: ServerSettings | None, progress: Progress
 ) -> Checkpoint:

@@ -2,13 +2,12 @@
 
 import errno
 import os
-import secrets
 import shutil
 import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +19,7 @@ from elgraph.formats.document_files import files_in, is_folder
 from elgraph.formats.earlier_results import holds_results
 from elgraph.formats.escaping import printable
 from elgraph.formats.text_files import STANDARD_INPUT, is_stream, status_of
-from elgraph.home import publish
+from elgraph.whole_files import replacing
 
 # A file may be written but not replaced if its folder is read-only, or if it is mounted into a container.
 _CANNOT_REPLACE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY)
@@ -135,33 +134,16 @@ def _is_pipe(source: str | IO[Any]) -> bool:
 
 
 def _put_in_place(results: IO[bytes], target: Path) -> None:
-    draft = target.with_name(f".elgraph-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
-            _copy_permissions(target, draft)
+        with replacing(target) as file:
             _copy(results, file)
-        publish(draft, target)
     except OSError as error:
         if error.errno not in _CANNOT_REPLACE:
             raise
         with target.open("wb") as file:
             _copy(results, file)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _copy(source: IO[bytes], target: IO[bytes]) -> None:
     source.seek(0)
     shutil.copyfileobj(source, target)
-
-
-def _copy_permissions(old: Path, new: Path) -> None:
-    if (found := status_of(old)) is None:
-        return
-    if sys.platform != "win32":
-        # Only root may give a file away, while its group may be any that the user is in.
-        for owner in (-1, found.st_uid):
-            with suppress(OSError):
-                os.chown(new, owner, found.st_gid)
-    new.chmod(stat.S_IMODE(found.st_mode))

@@ -16,8 +16,9 @@ from elgraph.graph.hand_made.indexes import Index, create_indexes, users_indexes
 from elgraph.graph.hand_made.marks import remove_marks, undo_copy
 from elgraph.graph.own.rows import gone_pages
 from elgraph.graph.queries import Graph
-from elgraph.home import Build, write_atomically
+from elgraph.home import Build
 from elgraph.progress import Progress
+from elgraph.whole_files import write_atomically
 
 _ATTEMPTS = 3
 _LISTED = 5

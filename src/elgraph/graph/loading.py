@@ -12,8 +12,9 @@ from elgraph.graph.connection import connect
 from elgraph.graph.hand_made.handing_over import hand_over_corpus
 from elgraph.graph.server import jars
 from elgraph.graph.server.local_server import LocalServer
-from elgraph.home import Build, Home, write_atomically
+from elgraph.home import Build, Home
 from elgraph.progress import Progress
+from elgraph.whole_files import write_atomically
 
 _OLDEST_SERVER = (5, 26)
 

@@ -46,7 +46,7 @@ _INDEXES = {
         "OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}"
     ),
 }
-_INDEX_SECONDS = 24 * 3600
+INDEX_SECONDS = 24 * 3600
 
 # The relationships `r` that we wrote from node `n`.
 OUR_RELATIONSHIPS = f"MATCH (n)-[r:{_OUR_TYPES}]->({{{OURS}}}) WHERE {IS_OUR_RELATIONSHIP}"
@@ -110,7 +110,7 @@ def create_indexes(connection: Connection) -> None:
     connection.run(
         "UNWIND $names AS name CALL db.awaitIndex(name, $seconds) RETURN count(*)",
         names=list(_INDEXES),
-        seconds=_INDEX_SECONDS,
+        seconds=INDEX_SECONDS,
     )
 
 

@@ -10,7 +10,8 @@ from importlib.metadata import version
 
 from elgraph.graph.queries import Graph
 from elgraph.graph.schema import STAMP, missing_graph
-from elgraph.home import Build, write_atomically
+from elgraph.home import Build
+from elgraph.whole_files import write_atomically
 
 _UNEDITED = "0"
 

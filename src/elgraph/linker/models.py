@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from elgraph.embeddings.vectors import EntityVectors, WordVectors
-from elgraph.errors import KnowledgeBaseError
+from elgraph.errors import KnowledgeBaseError, UnusableModelsError
 from elgraph.home import Build
 from elgraph.linker.candidates.respelling import Respelling
 from elgraph.linker.gcs.linking_factor import GcsWeights
@@ -82,9 +82,7 @@ class Models:
                 calibration=Calibration(**fitted["calibration"]),
             )
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SafetensorError) as error:
-            raise KnowledgeBaseError(
-                f"The models in {folder} are damaged ({error}). Make them again with `elgraph train`."
-            ) from error
+            raise UnusableModelsError(f"The models in {folder} are damaged ({error}).") from error
 
 
 def stamp(build: Build) -> dict[str, Any]:
@@ -94,14 +92,13 @@ def stamp(build: Build) -> dict[str, Any]:
 
 def _check_stamp(record: dict[str, Any], build: Build) -> None:
     if record["format"] != MODELS_FORMAT:
-        raise KnowledgeBaseError(
+        raise UnusableModelsError(
             f"The models have format {record['format']}, and this version of elgraph reads format "
-            f"{MODELS_FORMAT}. Make them again with `elgraph train`."
+            f"{MODELS_FORMAT}."
         )
     if record["build"] != build.first_id:
-        raise KnowledgeBaseError(
-            f"The models belong to build {record['build']}, but the graph to build {build.id}. "
-            "Make them again with `elgraph train`."
+        raise UnusableModelsError(
+            f"The models belong to build {record['build']}, but the graph to build {build.id}."
         )
     if record["signals"] != (signals := stamp(build)["signals"]):
         raise other_signals(record["signals"], signals)

@@ -12,9 +12,10 @@ from elgraph.embeddings.pages import Share, count_characters, shard_files
 from elgraph.executor import open_executor, ordered_map, usable_cores, worker_in, worker_steps
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.queries import Graph
-from elgraph.home import Build, Home, write_atomically
+from elgraph.home import Build, Home
 from elgraph.linker.settings import TrainingSettings
 from elgraph.progress import Progress
+from elgraph.whole_files import write_atomically
 
 _WORTH_A_PROCESS = 20_000_000  # characters
 _WORTH_A_POOL = 100_000  # entities

@@ -6,8 +6,8 @@ from pathlib import Path
 import httpx
 
 from elgraph.errors import InputError
-from elgraph.home import publish
 from elgraph.progress import Progress
+from elgraph.whole_files import publish
 from elgraph.wiki.mirror import find_dump, has_files, open_mirror, shown_address, with_retries
 from elgraph.wiki.remote_dump import DownloadLog, RemoteDump, RemoteFile
 

@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 
 from elgraph.errors import InputError
 from elgraph.executor import ordered_map
-from elgraph.home import publish
 from elgraph.progress import Progress
+from elgraph.whole_files import publish
 from elgraph.wiki.dump import CHUNK_BYTES, Chunk, Dump
 from elgraph.wiki.language import Site
 from elgraph.wiki.page_props import convert_page_props, disambiguation_ids

@@ -6,8 +6,6 @@ Header and checksum are frames that Zstandard skips, so `tar --zstd` lists a pac
 import hashlib
 import io
 import os
-import secrets
-import shutil
 import struct
 import tarfile
 from collections.abc import Iterator, Mapping
@@ -18,9 +16,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from elgraph.errors import InputError
-from elgraph.home import publish
 from elgraph.progress import Advance
 from elgraph.versions import PACK_FORMAT, mismatch
+from elgraph.whole_files import replacing
 
 _SKIPPED_FRAME = struct.Struct("<II")  # its mark, and the length of what follows
 _MARK = 0x184D2A50
@@ -64,28 +62,21 @@ def size_of(file: IO[bytes]) -> int:
 
 def write_archive(path: Path, members: Mapping[str, IO[bytes]], advance: Advance) -> None:
     """The file gets its name only once it is whole. Members carry no owner and no date."""
-    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            summing = _Summing(file)
-            summing.write(_MAGIC + _FORMAT.pack(PACK_FORMAT))
-            with (
-                pa.CompressedOutputStream(summing, "zstd") as stream,
-                tarfile.open(fileobj=stream, mode="w|", bufsize=_BLOCK_BYTES) as archive,
-            ):
-                archive.copybufsize = _BLOCK_BYTES  # type: ignore[attr-defined]
-                for name, content in members.items():
-                    entry = tarfile.TarInfo(name)
-                    entry.size = size_of(content)
-                    content.seek(0)
-                    archive.addfile(entry, content)
-                    advance(entry.size)
-            file.write(_TRAILER + summing.sum.digest())
-        publish(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        summing = _Summing(file)
+        summing.write(_MAGIC + _FORMAT.pack(PACK_FORMAT))
+        with (
+            pa.CompressedOutputStream(summing, "zstd") as stream,
+            tarfile.open(fileobj=stream, mode="w|", bufsize=_BLOCK_BYTES) as archive,
+        ):
+            archive.copybufsize = _BLOCK_BYTES  # type: ignore[attr-defined]
+            for name, content in members.items():
+                entry = tarfile.TarInfo(name)
+                entry.size = size_of(content)
+                content.seek(0)
+                archive.addfile(entry, content)
+                advance(entry.size)
+        file.write(_TRAILER + summing.sum.digest())
 
 
 class Archive:

@@ -15,7 +15,8 @@ from elgraph.graph import corrections, own_entities
 from elgraph.graph.corrections import StoredCorrection
 from elgraph.graph.own.rows import StoredEntity
 from elgraph.graph.queries import Graph
-from elgraph.home import Build, write_atomically
+from elgraph.home import Build
+from elgraph.whole_files import write_atomically
 
 Digests = dict[str, str]  # by a row's key
 
@@ -38,9 +39,10 @@ def merge_catalogue(
     brought: Digests = record["rows"] if record.get("maker") == maker else {}
     rows, stored = own_entities.settled_rows(graph), corrections.all_corrections(graph)
     offered, present = digests(entities) | digests(corrected), digests(rows) | digests(stored)
-    rows, kept_rows = merged(entities, rows, brought)
+    edited = edited_keys(offered, present, brought)
+    rows, kept_rows = merged(entities, rows, edited)
     own_entities.put_rows(graph, rows)
-    stored, kept_corrections = merged(corrected, stored, brought)
+    stored, kept_corrections = merged(corrected, stored, edited)
     corrections.put_corrections(graph, stored)
     # What is the user's stays theirs, even if a pack holds it too.
     mine = {key for key, digest in present.items() if digest != brought.get(key)}
@@ -50,16 +52,17 @@ def merge_catalogue(
     return Merge(+kept, len(present.keys() - mine - offered.keys()))
 
 
+def edited_keys(offered: Digests, present: Digests, brought: Digests) -> set[str]:
+    """Where the home has neither what the last pack brought nor what this one offers."""
+    return {key for key in offered | present if present.get(key) not in (brought.get(key), offered.get(key))}
+
+
 def merged[Row: (StoredEntity, StoredCorrection)](
-    theirs: list[Row], mine: list[Row], brought: Digests
+    theirs: list[Row], mine: list[Row], edited: set[str]
 ) -> tuple[list[Row], int]:
     """The rows that result, and for how many keys that is not what the pack has."""
-    offered, present = digests(theirs), digests(mine)
-    edited = {
-        key for key in offered | present if present.get(key) not in (brought.get(key), offered.get(key))
-    }
     rows = [row for row in theirs if _key(row) not in edited] + [row for row in mine if _key(row) in edited]
-    return rows, len(edited)
+    return rows, len(edited.intersection(map(_key, [*theirs, *mine])))
 
 
 def digests[Row: (StoredEntity, StoredCorrection)](rows: list[Row]) -> Digests:

@@ -16,9 +16,9 @@ from elgraph.build.durations import LOADING, graph_seconds
 from elgraph.build.packs.archive import open_archive
 from elgraph.build.packs.manifest import MANIFEST, MAX_MANIFEST_BYTES, MEMBER, Manifest
 from elgraph.build.packs.user_files import Labels, take_in
-from elgraph.build.stages import building, load, next_build, resume_or_start
+from elgraph.build.stages import building, load, next_build, resume_or_start, server_plan
 from elgraph.build.switching import check_old_graph, clean_up, go_live, live_or_none
-from elgraph.errors import InputError, KnowledgeBaseError
+from elgraph.errors import InputError, UnusableModelsError
 from elgraph.graph.connection import ServerSettings, open_graph
 from elgraph.graph.entity_types import write_types
 from elgraph.graph.loading import check_server
@@ -84,7 +84,7 @@ def _read_manifest(members: Members) -> Manifest:
 def _plan(manifest: Manifest, checksum: str, server: ServerSettings | None) -> dict[str, object]:
     return {
         "files": [[str(name)] for name in manifest.summary["sources"]],
-        "server": server and [server.uri, server.database],
+        **server_plan(server),
         "pack": checksum,
         "origin": manifest.build,
     }
@@ -121,8 +121,8 @@ def _load_and_go_live(
     build, previous = checkpoint.build(checkpoint.path / manifest.models), live_or_none(home)
     try:
         types = Models.of(build).entities.types
-    except KnowledgeBaseError as error:
-        raise ValueError(str(error).partition(" Make them again")[0]) from error
+    except UnusableModelsError as error:
+        raise ValueError(error.cause) from error
     labels = Labels(build)
     seconds = graph_seconds(manifest.summary | {"characters": 0}, on_local_server=server is None)
     progress.schedule.expect({LOADING: seconds[LOADING]})

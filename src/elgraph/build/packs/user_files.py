@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from elgraph.build.given_types import keep_types, kept_types
-from elgraph.build.labels import keep_labels, kept_labels, labelled_document
+from elgraph.build.labels import keep_labels, kept_labels, labelled_document, overlaid
 from elgraph.build.packs.catalogue import Merge, merge_catalogue
 from elgraph.build.packs.manifest import Manifest
 from elgraph.build.review_choices import Choice, Choices
@@ -78,9 +78,7 @@ class Labels:
 
     def add_to(self, home: Home) -> None:
         if self._documents:
-            mine = kept_labels(home)
-            texts = {document.text for document in mine}
-            keep_labels(home, [document for document in self._documents if document.text not in texts] + mine)
+            keep_labels(home, overlaid(self._documents, kept_labels(home)))
         if self._types:
             keep_types(home, self._types | kept_types(home))
         Choices(home).add_missing(self._choices)

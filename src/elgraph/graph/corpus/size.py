@@ -9,8 +9,9 @@ from elgraph.errors import KnowledgeBaseError
 from elgraph.graph.bolt import Run
 from elgraph.graph.queries import Graph
 from elgraph.graph.schema import STAMP, missing_graph
-from elgraph.home import Build, write_atomically
+from elgraph.home import Build
 from elgraph.versions import CORPUS_FORMAT, mismatch
+from elgraph.whole_files import write_atomically
 
 _SIZE = f"""
 {STAMP} RETURN stamp.corpus_format, stamp.corpus_documents, stamp.corpus_passages, stamp.corpus_mentions

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from elgraph.home import write_atomically
+from elgraph.whole_files import write_atomically
 
 HOST = "127.0.0.1"
 USERNAME = "neo4j"

@@ -11,8 +11,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from elgraph.errors import DatabaseError
-from elgraph.home import cache_folder, sync
+from elgraph.home import cache_folder
 from elgraph.progress import Progress
+from elgraph.whole_files import sync
 
 LOCK_FILE = Path(__file__).with_name("neo4j.lock")
 MIRROR_VARIABLE = "ELGRAPH_MAVEN_MIRROR"

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from elgraph.errors import DatabaseError, KnowledgeBaseError
 from elgraph.graph.bolt import Connection, ServerSettings
+from elgraph.graph.schema import INDEX_SECONDS
 from elgraph.graph.server import config, jars, java, read_only
 from elgraph.graph.server.config import DATABASE, HOST, MEGABYTE, USERNAME, Ports
 from elgraph.graph.server.reserve import keep_room
@@ -20,7 +21,6 @@ from elgraph.progress import Progress
 
 # Recovery after a crash counts as starting.
 _START_SECONDS = 600
-_INDEX_SECONDS = 3600
 _PORT_ATTEMPTS = 3
 # How long the clients of a server that cannot start leave it alone.
 _RETRY_SECONDS = 30
@@ -183,7 +183,7 @@ class LocalServer:
         self._refuses_writes = False
         try:
             with closing(Connection(self._launch().login, {})) as connection:
-                connection.run("CALL db.awaitIndexes($seconds)", seconds=_INDEX_SECONDS)
+                connection.run("CALL db.awaitIndexes($seconds)", seconds=INDEX_SECONDS)
         finally:
             self._refuses_writes = True
             java.stop_all(self.store)

@@ -13,7 +13,8 @@ from pathlib import Path
 from elgraph.errors import DatabaseError
 from elgraph.graph.server import java
 from elgraph.graph.server.config import DATABASE
-from elgraph.home import Build, Home, write_atomically
+from elgraph.home import Build, Home
+from elgraph.whole_files import write_atomically
 
 _PARTS = (f"data/databases/{DATABASE}", f"data/transactions/{DATABASE}")
 _SOURCE_FILE = "copied-from"

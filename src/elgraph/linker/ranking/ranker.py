@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from elgraph.arrays import Floats
-from elgraph.errors import KnowledgeBaseError
+from elgraph.errors import UnusableModelsError
 from elgraph.linker.signals.evidence import Evidence
 
 NAME_SCORE = "name_match.score"
@@ -96,13 +96,13 @@ def _scaled(values: Tensor, scale: Tensor) -> Tensor:
     return (values - mean) / spread
 
 
-def other_signals(trained: Sequence[str], present: Sequence[str]) -> KnowledgeBaseError:
+def other_signals(trained: Sequence[str], present: Sequence[str]) -> UnusableModelsError:
     differences = [
         *(f"they lack {name}" for name in present if name not in trained),
         *(f"{name} is gone" for name in trained if name not in present),
     ]
     how = "; ".join(differences[:5]) or "their order differs"
-    return KnowledgeBaseError(f"The models were trained on other signals ({how}). Run `elgraph train`.")
+    return UnusableModelsError(f"The models were trained on other signals ({how}).")
 
 
 class Equation16(nn.Module):
