@@ -19,15 +19,28 @@ def mapped(path: Path) -> NDArray[Any]:
 def ranges(starts: NDArray[Any], stops: NDArray[Any]) -> tuple[Ints, Ints]:
     """All of `range(start, stop)` for each pair, end to end, after the number of the pair of each value."""
     lengths = stops - starts
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
+    owners = np.arange(len(starts)).repeat(lengths)
+    return owners, np.arange(len(owners)) + (stops - lengths.cumsum()).repeat(lengths)
+
+
+def previous(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.roll(values, 1)`, which takes several times as long on a short text."""
+    return np.concatenate([values[-1:], values[:-1]])
+
+
+def following(values: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([values[1:], values[:1]])
 
 
 def group_starts(groups: NDArray[Any]) -> Ints:
     """Where each run of equal values begins."""
-    changes = np.ones(len(groups), bool)
-    changes[1:] = groups[1:] != groups[:-1]
-    return np.flatnonzero(changes)
+    changes = np.empty(len(groups), bool)
+    changes[:1], changes[1:] = True, groups[1:] != groups[:-1]
+    return changes.nonzero()[0]
+
+
+def run_lengths(starts: Ints, total: int) -> Ints:
+    return np.concatenate([starts[1:], [total]]) - starts
 
 
 def distinct(values: Ints) -> Ints:
@@ -39,13 +52,13 @@ def distinct(values: Ints) -> Ints:
 def group_reduce(operation: np.ufunc, values: NDArray[Any], groups: NDArray[Any]) -> NDArray[Any]:
     """For each row, `operation` over all rows of its group. Groups are runs."""
     starts = group_starts(groups)
-    return np.repeat(operation.reduceat(values, starts), np.diff(starts, append=len(groups)), axis=0)
+    return operation.reduceat(values, starts).repeat(run_lengths(starts, len(groups)), axis=0)
 
 
 def group_positions(groups: NDArray[Any]) -> Ints:
     """For each row, its place within its run."""
     starts = group_starts(groups)
-    return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
+    return np.arange(len(groups)) - starts.repeat(run_lengths(starts, len(groups)))
 
 
 def best_of_groups(scores: NDArray[Any], groups: NDArray[Any], count: int) -> Ints:

@@ -1,5 +1,7 @@
 """Packed blocks, against plain dictionaries."""
 
+from base64 import b64encode
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +16,8 @@ from elgraph.graph.saved import save_document
 HASHES = st.integers(0, 2**64 - 1) | st.sampled_from([0, 2**62 - 1, 2**62, 2**63 - 1, 2**63, 2**64 - 1])
 ROWS = st.lists(st.tuples(*[st.integers(0, 2**31 - 1)] * 5), min_size=1, max_size=4)
 BATCH_SIZES = st.integers(1, 70)
+# Over Bolt, and by the bulk importer.
+WAYS_TO_STORE = st.sampled_from([bytes, lambda packed: b64encode(packed).decode()])
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -25,7 +29,8 @@ def test_each_name_gets_back_its_candidates_in_order(tmp_path_factory, candidate
     columns = {field: table[field].copy() for field in table.dtype.names}
     pq.write_table(pa.table(columns), folder / "candidates.parquet")
     nodes = [node for batch in blocks.pack_candidates(folder, size) for node in batch.to_pylist()]
-    stored = {node["block"]: node["packed"] for node in nodes}
+    store = data.draw(WAYS_TO_STORE)
+    stored = {node["block"]: store(node["packed"]) for node in nodes}
     assert len(stored) == len(nodes)
 
     names = data.draw(st.lists(st.sampled_from([0, *candidates]) | HASHES, max_size=20))
@@ -38,13 +43,13 @@ def test_each_name_gets_back_its_candidates_in_order(tmp_path_factory, candidate
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.binary(max_size=12), max_size=40), BATCH_SIZES)
-def test_each_entity_gets_back_its_inlinks(tmp_path_factory, sets, size):
+@given(st.lists(st.binary(max_size=12), max_size=40), BATCH_SIZES, WAYS_TO_STORE)
+def test_each_entity_gets_back_its_inlinks(tmp_path_factory, sets, size, store):
     folder = tmp_path_factory.mktemp("tables")
     columns = {"id": pa.array(range(len(sets)), pa.int32()), "inlinks": pa.array(sets, pa.binary())}
     pq.write_table(pa.table(columns), folder / "entities.parquet")
     nodes = [node for batch in blocks.pack_inlinks(folder, size) for node in batch.to_pylist()]
-    stored = {node["block"]: (node["bounds"], node["packed"]) for node in nodes}
+    stored = {node["block"]: (node["bounds"], store(node["packed"])) for node in nodes}
     assert len(stored) == len(nodes)
     assert [
         blocks.unpack_inlinks(entity, *stored[entity // blocks.ENTITIES_PER_BLOCK])

@@ -4,6 +4,7 @@ So the nodes that people look at stay readable, and linking never walks a hub's 
 a name. A block serves several names or entities, since a node for each would double the store.
 """
 
+from binascii import a2b_base64
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -22,6 +23,8 @@ CANDIDATE = np.dtype(
     [("name_hash", "<u8"), *((field, "<i4") for field in ("entity", "count", "lower", "upper", "via"))]
 )
 _CANDIDATES_PER_BLOCK = 32  # at most, on average
+
+Packed = bytes | str  # Text is Base64, which the bulk importer loads several times faster.
 
 
 def block_bits(tables: Path) -> int:
@@ -49,9 +52,9 @@ def pack_candidates(tables: Path, size: int) -> Iterator[pa.Table]:
         yield pa.table({"block": blocks[starts], "packed": pa.array(packed, pa.binary())})
 
 
-def unpack_candidates(blocks: Iterable[bytes], hashes: NDArray[np.uint64]) -> tuple[NDArray[Any], Ints]:
+def unpack_candidates(blocks: Iterable[Packed], hashes: NDArray[np.uint64]) -> tuple[NDArray[Any], Ints]:
     """The rows of these names, and the place among `hashes` of each. The blocks come in order."""
-    rows = np.frombuffer(b"".join(blocks), CANDIDATE)
+    rows = np.frombuffer(b"".join(map(_part, blocks)), CANDIDATE)
     known = np.ascontiguousarray(rows["name_hash"])
     places, found = ranges(known.searchsorted(hashes), known.searchsorted(hashes, side="right"))
     return rows[found], places
@@ -79,6 +82,15 @@ def pack_inlinks(tables: Path, size: int) -> Iterator[pa.Table]:
         )
 
 
-def unpack_inlinks(entity: int, bounds: Sequence[int], packed: bytes) -> bytes:
+def unpack_inlinks(entity: int, bounds: Sequence[int], packed: Packed) -> bytes:
     place = entity % ENTITIES_PER_BLOCK
-    return packed[bounds[place] : bounds[place + 1]]
+    return _part(packed, bounds[place], bounds[place + 1])
+
+
+def _part(packed: Packed, start: int = 0, stop: int | None = None) -> bytes:
+    if isinstance(packed, bytes):
+        return packed[start:stop]
+    if stop is None:
+        stop = len(packed)
+    # Four characters hold three bytes.
+    return a2b_base64(packed[start // 3 * 4 : (stop + 2) // 3 * 4])[start % 3 :][: stop - start]

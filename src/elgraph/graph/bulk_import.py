@@ -1,6 +1,7 @@
 """Loading our server: the tables rewritten as the Parquet files that Neo4j's bulk importer reads."""
 
 import shutil
+from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,7 @@ from elgraph.home import Build
 
 _BATCH = 100_000
 _INLINKS_BATCH = 20_000  # An entity's are up to 33 kB.
-# Without a dictionary, Parquet takes four bytes for each of a block's.
-_FEW_VALUES = ("packed:byte[].list.element", "via", "relation", "count")
+_FEW_VALUES = ("via", "relation", "count")
 
 
 def import_tables(server: LocalServer, build: Build) -> None:
@@ -87,9 +87,9 @@ def _write_all(files: _ImportFiles, tables: Path) -> None:
     for batch in rows.batches(tables, "entities", _BATCH, rows.ENTITY_PROPERTIES):
         files.nodes("ElgraphEntity", batch)
     for batch in blocks.pack_inlinks(tables, _INLINKS_BATCH):
-        files.nodes("ElgraphInlinks", _with_signed_bytes(batch.rename_columns({"bounds": "bounds:int[]"})))
+        files.nodes("ElgraphInlinks", _in_base64(batch.rename_columns({"bounds": "bounds:int[]"})))
     for batch in blocks.pack_candidates(tables, _BATCH):
-        files.nodes("ElgraphCandidates", _with_signed_bytes(batch))
+        files.nodes("ElgraphCandidates", _in_base64(batch))
     for nodes, refers in rows.names(tables, _BATCH):
         ids = files.nodes("ElgraphName", nodes)
         starts = ids[refers["name"].to_numpy()]
@@ -104,10 +104,7 @@ def _write_all(files: _ImportFiles, tables: Path) -> None:
         files.relationships("FACT", batch["source"], batch["target"], relation=batch["relation"])
 
 
-def _with_signed_bytes(table: pa.Table) -> pa.Table:
-    """The importer takes a byte array only as a list of int8."""
-    column = table["packed"].combine_chunks()
-    _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, column.offset * 4)
-    signed = pa.ListArray.from_arrays(bounds, np.frombuffer(data or b"", np.int8))
-    return table.drop_columns("packed").append_column("packed:byte[]", signed)
+def _in_base64(table: pa.Table) -> pa.Table:
+    """The importer takes bytes only as a list of numbers, which it reads one by one."""
+    texts = pa.array(map(b64encode, table["packed"].to_pylist()), pa.string())
+    return table.drop_columns("packed").append_column("packed", texts)

@@ -3,13 +3,15 @@
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from elgraph.arrays import previous
 from elgraph.turns import give_way
 from elgraph.wiki import chinese
 from elgraph.wiki.names import MAX_NAME_CHARACTERS, name_key
@@ -59,7 +61,7 @@ class Words:
     @property
     def follows_sentence(self) -> NDArray[np.bool_]:
         """After a full stop that closes no abbreviation."""
-        return (self.gaps == DOT) & (np.roll(self.ends - self.starts, 1) > _LONGEST_ABBREVIATION)
+        return (self.gaps == DOT) & (previous(self.ends - self.starts) > _LONGEST_ABBREVIATION)
 
     def among(self, keys: Iterable[str]) -> NDArray[np.bool_]:
         return np.fromiter(map(set(keys).__contains__, self.keys), bool, len(self.keys))[self.key_index]
@@ -80,14 +82,16 @@ class Words:
         """End to end, each followed by `spacing` blank words. Offsets stay those of their own text."""
         keys = {"": 0}
         blank = {"key_index": 0, "starts": 0, "ends": 1, "shapes": NUMBER, "gaps": PARAGRAPH, "marks": 0}
-        sizes = np.array([*map(len, texts)])
-        renumbered = [keys.setdefault(key, len(keys)) for text in texts for key in text.keys]
-        arrays = {name: np.concatenate([getattr(text, name) for text in texts]) for name in blank}
-        first_keys = np.cumsum([0, *(len(text.keys) for text in texts[:-1])])
-        arrays["key_index"] = np.array(renumbered, np.int32)[arrays["key_index"] + first_keys.repeat(sizes)]
-        places = sizes.cumsum().repeat(spacing)
-        arrays = {name: np.insert(values, places, blank[name]) for name, values in arrays.items()}
-        arrays["marks"][(sizes + spacing).cumsum() - spacing] = [text.last_mark for text in texts]
+        spaces = {name: np.full(spacing, blank[name], getattr(texts[0], name).dtype) for name in blank}
+        parts: dict[str, list[NDArray[Any]]] = {name: [] for name in blank}
+        for text in texts:
+            numbers = np.array([keys.setdefault(key, len(keys)) for key in text.keys], np.int32)
+            renumbered = replace(text, key_index=numbers[text.key_index])
+            for name, listed in parts.items():
+                listed += getattr(renumbered, name), spaces[name]
+        arrays = {name: np.concatenate(listed) for name, listed in parts.items()}
+        ends = np.array([len(text) + spacing for text in texts]).cumsum()
+        arrays["marks"][ends - spacing] = [text.last_mark for text in texts]
         return cls([*keys], **arrays, last_mark=0)
 
     def covering(self, spans: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elgraph.arrays import Floats, Ints, best_of_groups, group_starts
+from elgraph.arrays import Floats, Ints, best_of_groups, group_starts, run_lengths
 from elgraph.linker.candidates.name_table import Rows
 from elgraph.linker.mentions.passages import LetterCases
 from elgraph.linker.settings import TrainingSettings
@@ -105,7 +105,7 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
     starts = group_starts(pair_keys[order])
     best = order[starts]
     pairs = np.empty(len(rows), np.int64)
-    pairs[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
+    pairs[order] = np.repeat(np.arange(len(starts)), run_lengths(starts, len(rows)))
 
     def by_look_up(values: np.ndarray) -> Floats:
         table = np.zeros((len(best), len(LookUp)), np.float32)

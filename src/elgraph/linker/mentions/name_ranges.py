@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elgraph.arrays import Flags, Floats, Ints
+from elgraph.arrays import Flags, Floats, Ints, following, previous
 from elgraph.languages import Language, rules_of
 from elgraph.linker.mentions.lexicon import MAX_NAME_WORDS
 from elgraph.linker.settings import TrainingSettings
@@ -25,11 +25,11 @@ def name_ranges(
     """[names, 2]: the runs of words that hold together, and that are likely enough to be a name."""
     rules = rules_of(language)
     # Whether two words are in one name, given that either is in any.
-    joined = continues > settings.joining_threshold * np.maximum(inside, np.roll(inside, 1))
-    joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (np.roll(inside, 1) > 0.5)
+    joined = continues > settings.joining_threshold * np.maximum(inside, previous(inside))
+    joined |= _closes_a_name(words, rules) & (words.gaps <= COMMA) & (previous(inside) > 0.5)
     # "The WHO" is not "The Who".
     is_article = words.among([rules.definite_article]) & (words.shapes != UPPER)
-    joined &= ~(np.roll(is_article & words.opens_sentence, 1) & (words.shapes == UPPER))
+    joined &= ~(previous(is_article & words.opens_sentence) & (words.shapes == UPPER))
     starts = np.flatnonzero(~joined | words.follows_sentence | (words.gaps == PARAGRAPH))
     is_lower = (words.shapes == LOWER) | (words.opens_sentence & (lower_shares > _EVERYDAY) & (inside < 0.5))
     starts, ends, has_capital = _trimmed(words, is_lower, inside > _SURELY_INSIDE, starts)
@@ -39,16 +39,16 @@ def name_ranges(
     has_capital &= ~(is_alone & is_listed[starts])  # that of "Friday" says nothing
     # After a word in lower case, the capital of a word that hardly ever lacks it is no accident.
     is_proper = (words.shapes == CAPITAL) & (lower_shares < _PROPER) & (words.gaps == SPACE)
-    is_proper &= np.roll(words.shapes == LOWER, 1) & ~is_listed
-    thresholds = [settings.proper_name_threshold, settings.name_threshold]
-    least = _log_odds(np.select([is_proper[starts], has_capital], thresholds, settings.lower_name_threshold))
+    is_proper &= previous(words.shapes == LOWER) & ~is_listed
+    usual = np.where(has_capital, settings.name_threshold, settings.lower_name_threshold)
+    least = _log_odds(np.where(is_proper[starts], settings.proper_name_threshold, usual))
     is_name = (sums[ends] - sums[starts] > least * (ends - starts)) & (ends - starts <= 2 * MAX_NAME_WORDS)
     is_title = is_alone & words.among(rules.openers)[starts] & (words.shapes[starts] != UPPER)
     return np.column_stack([starts, ends])[is_name & ~is_title]
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    kept = probabilities.clip(0.01, 0.99)
+    kept = np.minimum(np.maximum(probabilities, 0.01), 0.99)
     return np.log(kept / (1 - kept))
 
 
@@ -75,7 +75,7 @@ def _trimmed(words: Words, is_lower: Flags, is_sure: Flags, starts: Ints) -> tup
     has_capital = ~np.logical_and.reduceat(is_lower, starts)
     places = np.arange(len(words))
     firsts = np.minimum.reduceat(
-        np.where(~is_lower | np.roll(is_attached, -1) | is_sure, places, len(words)), starts
+        np.where(~is_lower | following(is_attached) | is_sure, places, len(words)), starts
     )
     lasts = np.maximum.reduceat(np.where(~is_lower | is_attached | is_sure, places, -1), starts)
     return np.where(has_capital, firsts, starts), np.where(has_capital, lasts + 1, ends), has_capital

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from elgraph.arrays import Flags, Floats, Ints, ranges
+from elgraph.arrays import Flags, Floats, Ints, previous, ranges
 from elgraph.embeddings.vocabulary import CAPITALISED, INSIDE, TOTAL, Vocabulary
 from elgraph.entity_types import PERSON
 from elgraph.linker.mentions.lexicon import ENTRY, OFTEN_LINKED, Lexicon, known_phrases
@@ -27,6 +27,7 @@ SYMBOLS = {
     "mark_before": MARK_BUCKETS,
     "mark_after": MARK_BUCKETS,
 }
+_FIRST_SYMBOLS = np.cumsum([0, *SYMBOLS.values()], dtype=np.int32)[:-1]
 _ENTRY_SIZE = ENTRY.itemsize // 2
 _SCALES = np.zeros((), ENTRY)
 _SCALES[...] = (2, 2, 2, 2, 0.4, 0.3, 1, 2)
@@ -62,7 +63,7 @@ def word_features(
         words.marks,
         np.append(words.marks[1:], np.uint8(words.last_mark)),
     )
-    symbols = np.column_stack(columns) + np.cumsum([0, *SYMBOLS.values()])[:-1]
+    symbols = np.array(columns, np.int32).T + _FIRST_SYMBOLS
 
     first, end, rows = known_phrases(words, lexicon.hashes, _LONGEST_NAME)
     entries = lexicon.entries[rows]
@@ -74,7 +75,7 @@ def word_features(
     table[:-1, -1] = (strength > 0) * np.minimum(end - first, 4) / 2
     is_longer = (end - first > 1) & (strength > 0)
     # A key has no punctuation, so "Mary John, Russell Dyk" seems to hold "John Russell".
-    is_parted = np.isin(words.gaps, (LINE, COMMA))
+    is_parted = (words.gaps == LINE) | (words.gaps == COMMA)
     partings = is_parted.cumsum()
     is_longer &= (partings[first] == partings[end - 1]) | (entries["types"][:, PERSON] < 0.3)
     if hidden is not None:
@@ -103,11 +104,11 @@ def word_features(
     continues = is_name & np.append(False, is_name[:-1]) & (words.gaps <= SPACE)
     # As in "McDonald's": the wiki often links the name together with its closing letters.
     is_linked = np.append(entries["linked_otherwise"] >= OFTEN_LINKED, False)[ending]
-    is_ending = is_linked & (words.gaps == JOIN) & ~words.capitalised & np.roll(words.capitalised, 1)
+    is_ending = is_linked & (words.gaps == JOIN) & ~words.capitalised & previous(words.capitalised)
     priors = np.column_stack([is_name, continues]) * 4 - 2 + 8 * is_ending[:, None]
     # Hardly any name but a known one runs over a comma or a line's end.
     priors[is_parted & (continuing == len(rows)), 1] -= _PARTING
-    return WordFeatures(ids, symbols.astype(np.int32), numbers, priors.astype(np.float32))
+    return WordFeatures(ids, np.ascontiguousarray(symbols), numbers, priors.astype(np.float32))
 
 
 @lru_cache(maxsize=1 << 16)

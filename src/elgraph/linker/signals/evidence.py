@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from elgraph.arrays import Floats, Ints, group_starts
+from elgraph.arrays import Floats, Ints, group_starts, run_lengths
 from elgraph.linker.signals.signal import NamedColumns, Signal, SignalInputs
 
 
@@ -38,7 +38,7 @@ class Columns:
     def gaps_to_best(self, mentions: Ints) -> "Columns":
         starts = group_starts(mentions)
         best = np.maximum.reduceat(self.values, starts, axis=1) if len(starts) else self.values
-        gaps = self.values - best.repeat(np.diff(starts, append=len(mentions)), axis=1)
+        gaps = self.values - best.repeat(run_lengths(starts, len(mentions)), axis=1)
         return Columns(tuple(f"{name}.gap" for name in self.names), gaps)
 
 
