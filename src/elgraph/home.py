@@ -106,7 +106,7 @@ class Home:
     def builds(self) -> Path:
         return self.path / "builds"
 
-    @property
+    @cached_property
     def pointer(self) -> Path:
         return self.path / "elgraph.json"
 

@@ -7,15 +7,18 @@ that no query walks a million links; overlaps are then scaled up from the range 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from elgraph.arrays import Flags, Floats, group_starts, ranges
+from elgraph.arrays import Flags, Floats, ranges
 from elgraph.graph.queries import Entity
 from elgraph.wiki.inlinks import hash_pages
 
 _BORROWED_INLINKS = 64
+_LINK = np.dtype([("entity", "<u4"), ("page", "<u4")])  # As one number, it sorts by page.
 
 
 def milne_witten(
@@ -33,15 +36,15 @@ def milne_witten(
     if (sampled := sizes > stored).any():
         coverage[sampled] = pages[np.cumsum(stored)[sampled] - 1] / 2**32
 
-    links = np.sort(pages.astype(np.int64) << 16 | np.repeat(np.arange(count), stored))
+    links = np.empty(len(pages), _LINK)
+    links["page"], links["entity"] = pages, np.arange(count, dtype=np.uint32).repeat(stored)
     if without:
-        dropped = np.isin(links >> 16, hash_pages(without))
-        sizes -= np.bincount(links[dropped] & 0xFFFF, minlength=count)
+        dropped = np.isin(pages, hash_pages(without))
+        sizes -= np.bincount(links["entity"][dropped], minlength=count)
         links = links[~dropped]
-    sources, targets = links >> 16, links & 0xFFFF
-    bounds = np.append(group_starts(sources), len(links))
-    by_page = sparse.csr_array((np.ones(len(links), np.float32), targets, bounds), (len(bounds) - 1, count))
-    shared = (by_page.T @ by_page).toarray() / np.minimum.outer(coverage, coverage)
+    numbers = links.view("<u8")
+    numbers.sort()
+    shared = _shared_pages(links, count) / np.minimum.outer(coverage, coverage)
 
     logs = np.log(np.maximum(sizes, 1))
     spread = np.maximum(np.log(max(article_count, 2)) - np.minimum.outer(logs, logs), 1e-6)
@@ -49,13 +52,23 @@ def milne_witten(
     relatedness = (np.clip(1 - distance, 0, 1) * (shared > 0)).astype(np.float32)
     np.fill_diagonal(relatedness, 1)
 
-    their_pages = hash_pages([entity.id for entity in entities])
-    rows, positions = ranges(
-        np.searchsorted(sources, their_pages), np.searchsorted(sources, their_pages, side="right")
-    )
+    their_pages = hash_pages([entity.id for entity in entities]).astype("<u8") << 32
+    rows, positions = ranges(numbers.searchsorted(their_pages), numbers.searchsorted(their_pages + count))
     linked = np.zeros((count, count), bool)
-    linked[rows, targets[positions]] = True
+    linked[rows, links["entity"][positions]] = True
     return relatedness, linked
+
+
+def _shared_pages(links: NDArray[Any], count: int) -> Floats:
+    """|X ∩ Y| for all pairs of different entities. Most pages link to only one, and are left out first."""
+    is_repeat = np.zeros(len(links) + 1, bool)
+    is_repeat[1:-1] = links["page"][1:] == links["page"][:-1]
+    if not len(kept := (is_repeat[:-1] | is_repeat[1:]).nonzero()[0]):
+        return np.zeros((count, count), np.float32)
+    bounds = np.append((~is_repeat[kept]).nonzero()[0], len(kept)).astype(np.int32)
+    cells = np.ones(len(kept), np.float32), links["entity"][kept].astype(np.int32), bounds
+    by_page = sparse.csr_array(cells, (len(bounds) - 1, count))
+    return (by_page.T @ by_page).toarray()
 
 
 def borrowed_inlinks(neighbours: Sequence[Entity]) -> bytes:
