@@ -25,12 +25,14 @@ RETURN COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphCandidates {{block: block, {OURS}}}) RETURN n.packed ORDER BY block
 }}
 """
+# The bulk importer stores no empty text, as of a block whose entities have no in-links.
 ENTITIES = f"""
 RETURN COLLECT {{
   UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}})
   RETURN [id, e.title, coalesce(e.description, ''), e.qid, e.has_page, e.inlink_count, e.type]
 }}, COLLECT {{
-  UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}}) RETURN [block, n.bounds, n.packed]
+  UNWIND $blocks AS block MATCH (n:ElgraphInlinks {{block: block, {OURS}}})
+  RETURN [block, n.bounds, coalesce(n.packed, '')]
 }}
 """
 # Adding 0 keeps the planner off the index of ids.
