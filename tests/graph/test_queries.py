@@ -2,6 +2,8 @@ import numpy as np
 from neo4j_fixtures import edges_of, meanings
 
 from elgraph.embeddings.edges import sample_edges
+from elgraph.graph.server.local_server import LocalServer
+from elgraph.home import Home
 from elgraph.wiki.titles import page_url
 
 
@@ -24,6 +26,17 @@ def test_entities_come_back_exactly(tiny_graph, tiny_wiki):
     assert found == {row[0]: (*row[:4], page_url(base, row[1]), *row[4:], None, ()) for row in expected}
     assert {type(entity.inlinks) for entity in found.values()} == {bytes}
     assert (tiny_graph.article_count, tiny_graph.entity_count) == (9, 10)
+
+
+def test_a_whole_block_of_entities_without_inlinks_comes_back_from_an_import(tiny_wiki, tmp_path):
+    orphans = [f"Zone {letter}" for letter in "ABCDEFGHIJKLMNOP"]
+    tiny_wiki.links |= {title: ["Sun"] for title in orphans}
+    with tiny_wiki.load(Home.at(tmp_path), None) as graph:
+        try:
+            found = graph.entities([*map(tiny_wiki.id, orphans)])
+        finally:
+            LocalServer(graph.home, graph.build).stop()
+    assert {entity.title: entity.inlinks for entity in found.values()} == dict.fromkeys(orphans, b"")
 
 
 def test_titles_and_redirects_resolve(tiny_graph, tiny_wiki):
