@@ -53,12 +53,12 @@ class TrainingSettings:
     scorer_epochs: int = 2
     scorer_batch: int = 512
     scorer_rate: float = 4e-3
-    scorer_mentions: int = 150_000
+    scorer_mentions: int = 75_000
     random_negatives: int = 0  # 0 trains against each mention's other candidates
     examples_per_entity: int | None = None
 
     # Candidates. No guesses are made for a name that fits an entity with more in-links than these.
-    most_candidates: int = 60
+    most_candidates: int = 30
     look_up_weights: tuple[float, ...] = (1, 0.3, 1, 0.3, 0.1, 0.3)  # in the order of `LookUp`
     other_case_weight: float = 0.05  # of an anchor in another letter case than the mention's
     opening_lower_weight: float = 0.7  # of a lower-case anchor, for a mention that opens a sentence
@@ -68,7 +68,7 @@ class TrainingSettings:
     # Ranking and choosing.
     shortlist: int = 5
     shortlist_gap: float = 3.5  # one e^3.5 times less likely than the best is not worth the Bi-LSTM's time
-    ranker_mentions: int = 150_000
+    ranker_mentions: int = 75_000
     ranker_epochs: int = 2
     ranker_noise: float = 0.6
     ranker_decay: float = 2.0
@@ -144,6 +144,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "hidden_units": 200,
         "scorer_epochs": 50,
         "scorer_batch": 128,
+        "scorer_mentions": 150_000,
         "scorer_rate": 1e-3,
         "random_negatives": 5,
         "examples_per_entity": 100,
