@@ -38,7 +38,7 @@ __all__ = ["STAGES", "TrainingRun"]
 def held_out_batches(
     run: TrainingRun, pipeline: Pipeline, half: int, budget: int | None = None
 ) -> list[LabelledBatch]:
-    """The scorer learns from half of the held-out pages, and the ranker from its scores on the other."""
+    """The scorer learns from some held-out pages, and the ranker from its scores on the others."""
     settings = run.settings
     budget = budget or (settings.scorer_mentions, settings.ranker_mentions)[half]
     middle = (

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elgraph.arrays import Floats, Ints, best_of_groups, group_starts, run_lengths
+from elgraph.arrays import Floats, Ints, best_of_groups, group_positions, group_starts, run_lengths
 from elgraph.linker.candidates.name_table import Rows
 from elgraph.linker.mentions.passages import LetterCases
 from elgraph.linker.settings import TrainingSettings
-from elgraph.wiki.names import ABSENT, FULL_NAME, WHOLE_NAME, unlinked_weight
+from elgraph.wiki.names import ABSENT, FULL_NAME, VIA_BITS, WHOLE_NAME, unlinked_weight
 
 
 class LookUp(IntEnum):
@@ -120,7 +120,10 @@ def merge_hits(hits: Hits, cases: LetterCases, settings: TrainingSettings) -> Ca
     promise = shares_by_look_up @ np.array(settings.look_up_weights, np.float32)
     is_red = rows["entity"] == ABSENT
     real = np.flatnonzero(~is_red[best])
-    kept = real[best_of_groups(promise[real], mentions[best[real]], settings.most_candidates)]
+    ranked = real[best_of_groups(promise[real], mentions[best[real]], len(real))]
+    # The user's entities have no counts to earn a place with.
+    is_own = np.bincount(pairs, via & VIA_BITS["own"], len(best)) > 0
+    kept = ranked[(group_positions(mentions[best[ranked]]) < settings.most_candidates) | is_own[ranked]]
     chosen = best[kept]
     return Candidates(
         mentions=mentions[chosen],
