@@ -1,6 +1,6 @@
 """Packed blocks, against plain dictionaries."""
 
-from base64 import b64encode
+from base64 import b64decode
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,8 @@ from elgraph.graph.saved import save_document
 HASHES = st.integers(0, 2**64 - 1) | st.sampled_from([0, 2**62 - 1, 2**62, 2**63 - 1, 2**63, 2**64 - 1])
 ROWS = st.lists(st.tuples(*[st.integers(0, 2**31 - 1)] * 5), min_size=1, max_size=4)
 BATCH_SIZES = st.integers(1, 70)
-# Over Bolt, and by the bulk importer.
-WAYS_TO_STORE = st.sampled_from([bytes, lambda packed: b64encode(packed).decode()])
+# A graph may also hold the bytes themselves.
+WAYS_TO_STORE = st.sampled_from([str, b64decode])
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -49,7 +49,7 @@ def test_each_entity_gets_back_its_inlinks(tmp_path_factory, sets, size, store):
     columns = {"id": pa.array(range(len(sets)), pa.int32()), "inlinks": pa.array(sets, pa.binary())}
     pq.write_table(pa.table(columns), folder / "entities.parquet")
     nodes = [node for batch in blocks.pack_inlinks(folder, size) for node in batch.to_pylist()]
-    stored = {node["block"]: (node["bounds"], store(node["packed"])) for node in nodes}
+    stored = {node["block"]: (node["bounds"], store(node["packed"] or "")) for node in nodes}
     assert len(stored) == len(nodes)
     assert [
         blocks.unpack_inlinks(entity, *stored[entity // blocks.ENTITIES_PER_BLOCK])

@@ -4,7 +4,7 @@ So the nodes that people look at stay readable, and linking never walks a hub's 
 a name. A block serves several names or entities, since a node for each would double the store.
 """
 
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -24,7 +24,7 @@ CANDIDATE = np.dtype(
 )
 _CANDIDATES_PER_BLOCK = 32  # at most, on average
 
-Packed = bytes | str  # Text is Base64, which the bulk importer loads several times faster.
+Packed = str | bytes  # Base64, or in a graph that was stored without it, the bytes themselves
 
 
 def block_bits(tables: Path) -> int:
@@ -49,7 +49,7 @@ def pack_candidates(tables: Path, size: int) -> Iterator[pa.Table]:
         blocks = batch["block"].to_numpy()
         starts = group_starts(blocks)
         packed = [rows[start:stop].tobytes() for start, stop in pairwise([*starts, len(rows)])]
-        yield pa.table({"block": blocks[starts], "packed": pa.array(packed, pa.binary())})
+        yield pa.table({"block": blocks[starts], "packed": _in_base64(packed)})
 
 
 def unpack_candidates(blocks: Iterable[Packed], hashes: NDArray[np.uint64]) -> tuple[NDArray[Any], Ints]:
@@ -77,7 +77,7 @@ def pack_inlinks(tables: Path, size: int) -> Iterator[pa.Table]:
                 "bounds": pa.array(
                     [[0, *accumulate(map(len, group))] for group in groups], pa.list_(pa.int32())
                 ),
-                "packed": pa.array(map(b"".join, groups), pa.binary()),
+                "packed": _in_base64(map(b"".join, groups)),
             }
         )
 
@@ -85,6 +85,11 @@ def pack_inlinks(tables: Path, size: int) -> Iterator[pa.Table]:
 def unpack_inlinks(entity: int, bounds: Sequence[int], packed: Packed) -> bytes:
     place = entity % ENTITIES_PER_BLOCK
     return _part(packed, bounds[place], bounds[place + 1])
+
+
+def _in_base64(blocks: Iterable[bytes]) -> pa.Array:
+    """The bulk importer takes bytes only as a list of numbers, which is slow, and stores no empty text."""
+    return pa.array((b2a_base64(block, newline=False) or None for block in blocks), pa.string())
 
 
 def _part(packed: Packed, start: int = 0, stop: int | None = None) -> bytes:

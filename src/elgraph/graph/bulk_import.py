@@ -1,7 +1,6 @@
 """Loading our server: the tables rewritten as the Parquet files that Neo4j's bulk importer reads."""
 
 import shutil
-from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
@@ -87,9 +86,9 @@ def _write_all(files: _ImportFiles, tables: Path) -> None:
     for batch in rows.batches(tables, "entities", _BATCH, rows.ENTITY_PROPERTIES):
         files.nodes("ElgraphEntity", batch)
     for batch in blocks.pack_inlinks(tables, _INLINKS_BATCH):
-        files.nodes("ElgraphInlinks", _in_base64(batch.rename_columns({"bounds": "bounds:int[]"})))
+        files.nodes("ElgraphInlinks", batch.rename_columns({"bounds": "bounds:int[]"}))
     for batch in blocks.pack_candidates(tables, _BATCH):
-        files.nodes("ElgraphCandidates", _in_base64(batch))
+        files.nodes("ElgraphCandidates", batch)
     for nodes, refers in rows.names(tables, _BATCH):
         ids = files.nodes("ElgraphName", nodes)
         starts = ids[refers["name"].to_numpy()]
@@ -102,9 +101,3 @@ def _write_all(files: _ImportFiles, tables: Path) -> None:
         files.relationships("LINKS_TO", batch["source"], batch["target"])
     for batch in rows.batches(tables, "facts", _BATCH):
         files.relationships("FACT", batch["source"], batch["target"], relation=batch["relation"])
-
-
-def _in_base64(table: pa.Table) -> pa.Table:
-    """The importer takes bytes only as a list of numbers, which it reads one by one."""
-    texts = pa.array(map(b64encode, table["packed"].to_pylist()), pa.string())
-    return table.drop_columns("packed").append_column("packed", texts)

@@ -25,7 +25,7 @@ RETURN COLLECT {{
   UNWIND $blocks AS block MATCH (n:ElgraphCandidates {{block: block, {OURS}}}) RETURN n.packed ORDER BY block
 }}
 """
-# The bulk importer stores no empty text, as of a block whose entities have no in-links.
+# A block whose entities have no in-links has no `packed`.
 ENTITIES = f"""
 RETURN COLLECT {{
   UNWIND $ids AS id MATCH (e:ElgraphEntity {{id: id, {OURS}}})
