@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from elgraph.linker.settings import TrainingSettings
 
 
-def _tanh_of_half(values: Tensor) -> Tensor:
+def _tanh_of_half(values: Tensor, minus_one: Tensor) -> Tensor:
     """tanh(x / 2) = 2σ(x) - 1. On a CPU torch.tanh is several times slower, so callers double x."""
-    return torch.add(values.new_full((), -1), values.sigmoid(), alpha=2)
+    return torch.add(minus_one, values.sigmoid(), alpha=2)
 
 
 class BiLSTM(nn.Module):
@@ -51,7 +51,7 @@ class BiLSTM(nn.Module):
             fixed = self.constant(constant).unflatten(1, (2, -1)).transpose(0, 1).contiguous() * doubling
         recurrent = self.recurrent * doubling
         states: list[Tensor] = []
-        twice_cell, minus_two = words.new_zeros(()), words.new_full((), -2)
+        twice_cell, minus_one, minus_two = words.new_tensor([0, -1, -2])
         for step in inputs.unbind(1):
             gates = step.clone() if rows is None else step.index_select(1, rows)
             if fixed is not None:
@@ -60,15 +60,12 @@ class BiLSTM(nn.Module):
                 gates.baddbmm_(states[-1], recurrent)
             opening, keeping, showing, news = gates.sigmoid_().chunk(4, dim=-1)
             twice_cell = (keeping * twice_cell).addcmul_(opening, torch.add(minus_two, news, alpha=4))
-            states.append(showing * _tanh_of_half(twice_cell))
-        both = torch.cat(
-            [half for state, back in zip(states, states[::-1], strict=True) for half in (state[0], back[1])],
-            dim=1,
-        )
+            states.append(showing * _tanh_of_half(twice_cell, minus_one))
+        ahead, behind = torch.stack(states, dim=1)
         outputs = nn.functional.linear(
-            both.view(-1, steps, 2 * self.units), 2 * self.output.weight, 2 * self.output.bias
+            torch.cat([ahead, behind.flip(0)], dim=2), 2 * self.output.weight, 2 * self.output.bias
         )
-        return _tanh_of_half(outputs).transpose(0, 1)
+        return _tanh_of_half(outputs, minus_one)
 
 
 class Attention(nn.Module):
