@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -196,6 +197,12 @@ def test_a_large_request_is_refused_before_its_end_arrives(client, path, is_chun
     connection.endheaders(b"%x\r\n%s" % (2 * size, b" " * size) if is_chunked else None)
     assert connection.getresponse().status == 413
     connection.close()
+
+
+def test_a_header_that_never_ends_is_refused(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=10) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\nCookie: " + b"a" * 70_000)
+        assert connection.recv(12) in (b"HTTP/1.1 400", b"HTTP/1.1 431")
 
 
 @pytest.mark.parametrize("mentions", [None, [(29, 36), (0, 10)]], ids=["A2KB", "D2KB"])

@@ -37,6 +37,7 @@ def serve(
             allowed_hosts = [*allowed_hosts, *filter(None, [host])]
         config = uvicorn.Config(
             create_app(linker, allowed_hosts=allowed_hosts, token=token),
+            http="h11",  # httptools, which uvicorn prefers if it is installed, reads headers of any length
             log_level="warning",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             ws="none",
