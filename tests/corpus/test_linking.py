@@ -69,6 +69,9 @@ def test_a_cluster_gives_them_too_when_a_worker_is_killed(trained_home, expected
         first = next(results)
         victim.kill()
         assert summary([first, *results]) == expected
+        # A frame of the driver that Dask's profiler holds can break a query.
+        sampled = repr(client.profile())
+        assert "link_on_worker" in sampled and "_workers_linker" not in sampled and "bolt.py" not in sampled
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead(trained_home):

@@ -4,6 +4,7 @@ import functools
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain
@@ -134,9 +135,15 @@ class _Job:
         _workers_linker(self.source)
 
     def link_on_worker(self, batch: list[Document]) -> tuple[str | None, Results]:
-        with _opening:
-            linker = _workers_linker(self.source)
-        return self.link(linker, batch)
+        def work() -> tuple[str | None, Results]:
+            with _opening:
+                linker = _workers_linker(self.source)
+            return self.link(linker, batch)
+
+        # Dask's profiler holds the frames of its own threads, and so a view of the Neo4j driver's buffer,
+        # which then cannot grow.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(work).result()
 
 
 def _linked_batches(
