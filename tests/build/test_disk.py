@@ -15,6 +15,7 @@ def test_a_full_disk_is_named(tmp_path):
         Path("/dev/full").write_text("more")
 
 
+@pytest.mark.timeout(900)  # It starts Neo4j many times, which takes minutes on a slow machine.
 def test_the_knowledge_base_survives_a_disk_that_really_fills(tmp_path):
     disk, scenario = tmp_path / "disk", Path(__file__).parents[1] / "full_disk_scenario.py"
     disk.mkdir()

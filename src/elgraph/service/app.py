@@ -48,7 +48,7 @@ def create_app(linker: "Linker", *, allowed_hosts: Iterable[str] = (), token: st
     `token` lets its bearer review links from elsewhere than the service's own page on loopback.
     """
     # FastAPI's two documentation pages load their scripts from other sites, so both are off.
-    app = FastAPI(title="elgraph", version=version("elgraph"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="elgraph", version=version("elgraph"), docs=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
     app.add_middleware(KnownHostsOnly, allowed=host_names(allowed_hosts))
     problems.add_handlers(app)
