@@ -135,15 +135,15 @@ class _Job:
         _workers_linker(self.source)
 
     def link_on_worker(self, batch: list[Document]) -> tuple[str | None, Results]:
-        def work() -> tuple[str | None, Results]:
-            with _opening:
-                linker = _workers_linker(self.source)
-            return self.link(linker, batch)
+        with _opening:
+            linker = _workers_linker(self.source)
+        return self.link(linker, batch)
 
+    def link_on_cluster(self, batch: list[Document]) -> tuple[str | None, Results]:
         # Dask's profiler holds the frames of its own threads, and so a view of the Neo4j driver's buffer,
         # which then cannot grow.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(work).result()
+            return thread.submit(self.link_on_worker, batch).result()
 
 
 def _linked_batches(
@@ -158,7 +158,7 @@ def _linked_batches(
     # Our server must be started from here, or it would end with the worker that started it.
     _live_graph(job.source).close()
     with open_executor(None if workers == "auto" else workers, scheduler) as executor:
-        yield from ordered_map(executor, job.link_on_worker, batches)
+        yield from ordered_map(executor, job.link_on_cluster if scheduler else job.link_on_worker, batches)
 
 
 def _live_graph(source: LinkerSource) -> Graph:
